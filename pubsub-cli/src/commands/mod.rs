@@ -1,0 +1,35 @@
+//! One module for each subcommand.
+
+mod check;
+mod generate;
+mod model;
+mod run;
+
+use clap::Subcommand;
+use pubsub_runtime::Status;
+
+use crate::messages;
+
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    /// Run an event file
+    Run(run::Run),
+    /// List the bad lines of an event file, without running it
+    Check(check::Check),
+    /// Write an event file from a seed
+    Gen(generate::Gen),
+    /// Print what an event file must print, by the sequential model
+    Model(model::Model),
+}
+
+impl Command {
+    pub fn run(&self) -> Status {
+        let result = match self {
+            Command::Run(command) => return command.launch(),
+            Command::Check(command) => command.run(),
+            Command::Gen(command) => command.run(),
+            Command::Model(command) => command.run(),
+        };
+        pubsub_runtime::launch::conclude::<messages::Console>(result)
+    }
+}

@@ -1,0 +1,92 @@
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+use pubsub_runtime::Status;
+use pubsub_runtime::engine::{Engine, Watch};
+use pubsub_runtime::events::{FileRun, Format, Limits};
+use pubsub_runtime::io::{Files, Inboxes, Input, Streams};
+use pubsub_runtime::launch::Job;
+
+use crate::messages::{self, Console};
+use crate::options::{EngineOptions, FormatName};
+
+#[derive(Debug, Args)]
+pub struct Run {
+    /// The event file, or - for standard input
+    file: Input,
+
+    /// Run one event at a time, with just the assignment's messages
+    #[arg(long)]
+    serial: bool,
+
+    /// Write the results to this file
+    #[arg(long, short, value_name = "FILE")]
+    output: Option<PathBuf>,
+
+    /// How results are printed
+    #[arg(long, value_enum, default_value_t)]
+    format: FormatName,
+
+    /// Keep each subscriber's articles in DIR/<sid>.jsonl
+    #[arg(long, value_name = "DIR")]
+    inbox: Option<PathBuf>,
+
+    /// Report a bad line, skip it, and exit with 2 at the end
+    #[arg(long)]
+    keep_going: bool,
+
+    /// Print messages by kind, MPI sends, deliveries and time on standard error
+    #[arg(long)]
+    stats: bool,
+
+    /// Picks the publisher at which each L starts
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+
+    #[command(flatten)]
+    engine: EngineOptions,
+}
+
+impl Run {
+    pub fn launch(&self) -> Status {
+        self.engine.launch().run(self)
+    }
+}
+
+impl Job for Run {
+    type Voice = Console;
+
+    fn files(&self) -> Files {
+        Files { input: Some(self.file.clone()), output: self.output.clone() }
+    }
+
+    fn check(&self) -> Result<()> {
+        Ok(self.inbox.as_deref().map_or(Ok(()), Inboxes::check)?)
+    }
+
+    fn run(&self, engine: &mut Engine, streams: Option<Streams>) -> Result<Status> {
+        let is_root = streams.is_some();
+        let format = match self.format {
+            FormatName::Text => Format::Text(Box::default()),
+            FormatName::Json => Format::Json,
+        };
+        let run = FileRun {
+            limits: if self.serial { Limits::SERIAL } else { Limits::default() },
+            seed: self.seed,
+            keep_going: self.keep_going,
+            format: &format,
+            inbox: self.inbox.as_deref(),
+            watch: &Watch { count: self.stats, trace: None },
+        };
+        let mut status = Status::Done;
+        let report = run.run(engine, streams, &mut |bad_line| {
+            messages::bad_line(&self.file, bad_line);
+            status = Status::BadInput;
+        })?;
+        if self.stats && is_root {
+            messages::stats(&report, &[("deliveries", report.count("article"))]);
+        }
+        Ok(status)
+    }
+}

@@ -1,0 +1,57 @@
+use pubsub_proto::RankCount;
+use pubsub_proto::event::{BadLine, Event};
+
+use crate::reader::parse;
+use crate::roster::Roster;
+
+/// Finds the bad lines of a file without running it, by the same rules as a run.
+#[derive(Debug)]
+pub struct Checker {
+    roster: Roster,
+    summary: Summary,
+}
+
+/// What the good lines of a file hold.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Summary {
+    /// The number of events.
+    pub events: u64,
+    /// The number of publishers.
+    pub publishers: usize,
+    /// The most publishers and subscribers that are present at once.
+    pub peak_nodes: usize,
+}
+
+impl Summary {
+    /// The ranks that give the coordinator and each node its own.
+    pub fn ranks_for_one_node_each(&self) -> usize {
+        self.peak_nodes + 1
+    }
+}
+
+impl Default for Checker {
+    fn default() -> Self {
+        Checker { roster: Roster::new(RankCount::MIN), summary: Summary::default() }
+    }
+}
+
+impl Checker {
+    /// Checks the next line, and gives its event if it has one. A bad line is skipped.
+    pub fn check<'a>(
+        &mut self,
+        number: u64,
+        line: &'a str,
+    ) -> Result<Option<Event<'a>>, Box<BadLine>> {
+        let Some(event) = parse(number, line)? else { return Ok(None) };
+        self.roster.admit(number, &event).map_err(|fault| fault.report(number, line))?;
+        self.summary.events += 1;
+        self.summary.publishers = self.roster.publishers().len();
+        self.summary.peak_nodes = self.summary.peak_nodes.max(self.roster.nodes());
+        Ok(Some(event))
+    }
+
+    /// The lines so far.
+    pub fn summary(&self) -> Summary {
+        self.summary
+    }
+}

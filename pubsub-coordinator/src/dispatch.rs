@@ -1,0 +1,186 @@
+//! The first messages of each event, and what its batch must then await.
+
+use pubsub_grid::{Coord, Wave};
+use pubsub_proto::event::{BadLine, Categories, Event};
+use pubsub_proto::message::{Message, PublisherJoin, Traversal};
+use pubsub_proto::output::Detail;
+use pubsub_proto::{Address, CategoryId, Outbox, PubSub, PublisherId, RankCount, SubscriberId};
+use rand::{RngExt, SeedableRng};
+use rand_xoshiro::Xoshiro256PlusPlus;
+
+use crate::Settings;
+use crate::batch::{Census, NewPublisher, Outcome};
+use crate::reader::parse;
+use crate::roster::Roster;
+use crate::window::Window;
+
+#[derive(Debug)]
+pub(crate) struct Dispatcher {
+    pub(crate) window: Window,
+    roster: Roster,
+    ranks: RankCount,
+    detail: Detail,
+    random: Xoshiro256PlusPlus,
+}
+
+type Out<'a, 'b> = &'a mut Outbox<'b, PubSub>;
+
+impl Dispatcher {
+    pub(crate) fn new(settings: &Settings) -> Self {
+        Dispatcher {
+            window: Window::new(settings.limits),
+            roster: Roster::new(settings.ranks),
+            ranks: settings.ranks,
+            detail: settings.detail,
+            random: Xoshiro256PlusPlus::seed_from_u64(settings.seed),
+        }
+    }
+
+    /// Starts the event on one line of the file, if it has one.
+    #[inline]
+    pub(crate) fn start(&mut self, line: u64, text: &str, out: Out) -> Result<(), Box<BadLine>> {
+        let Some(event) = parse(line, text)? else { return Ok(()) };
+        let subject = self.roster.admit(line, &event).map_err(|fault| fault.report(line, text))?;
+        out.begin_chapter(line, &text);
+        match event {
+            Event::Publish(id, category, body) => {
+                self.publish(line, id, subject, category, &body, out)
+            }
+            Event::Grid(_) => {}
+            Event::JoinPublisher(id, categories) => {
+                self.join_publisher(line, id, subject, categories, out)
+            }
+            Event::JoinSubscriber(id) => self.join_subscriber(line, id, subject, out),
+            Event::Subscribe(id, categories) => self.subscribe(line, id, subject, categories, out),
+            Event::Leave(id) => self.leave(line, id, subject, out),
+            Event::Count => self.count(line, out),
+        }
+        Ok(())
+    }
+
+    /// Reports a bad line in its turn, after the results of the lines before it.
+    pub(crate) fn refuse(&mut self, bad_line: Box<BadLine>) {
+        self.window.open.push(bad_line.line, Outcome::Refused(bad_line));
+        self.window.charge(0, 0);
+    }
+
+    #[inline]
+    fn publish(
+        &mut self,
+        line: u64,
+        id: PublisherId,
+        address: Address,
+        category: CategoryId,
+        body: &str,
+        out: Out,
+    ) {
+        let (stamp, after) = (self.window.stamp(), self.window.traversals);
+        out.send(address, &Message::Publish { stamp, after, category, body: body.as_bytes() });
+        self.window.open.due.reports += 1;
+        self.window.open.push(line, Outcome::Published(id, category, 0..0));
+        let readers = self.roster.readers_of(category);
+        let copies = match self.detail.articles {
+            true => readers,
+            false => readers.min(self.ranks.get().into()),
+        };
+        self.window.charge(readers, body.len() * (1 + copies));
+    }
+
+    fn join_publisher(
+        &mut self,
+        line: u64,
+        id: PublisherId,
+        address: Address,
+        categories: Categories<'_>,
+        out: Out,
+    ) {
+        let grid = self.roster.grid();
+        let cell = grid.cell(grid.occupied() - 1).expect("the publisher has just been placed");
+        let standing = self.roster.standing_in(&categories);
+        let adopted = standing.len();
+        let join = PublisherJoin {
+            stamp: self.window.stamp(),
+            after: self.window.traversals,
+            id,
+            grid,
+            cell,
+            categories,
+            neighbours: self.roster.neighbours(cell),
+            standing: standing.clone(),
+            detail: self.detail,
+        };
+        out.send(address, &Message::JoinPublisher(Box::new(join)));
+        let new = NewPublisher { id, rank: address.rank(), cell, standing };
+        self.window.open.due.acks += 1 + adopted as i64;
+        self.window.open.push(line, Outcome::PublisherJoined(Box::new(new)));
+        self.window.charge(adopted, 0);
+    }
+
+    fn join_subscriber(&mut self, line: u64, id: SubscriberId, address: Address, out: Out) {
+        self.window.reopen_inbox(id);
+        let stamp = self.window.stamp();
+        out.send(address, &Message::JoinSubscriber { stamp, id, detail: self.detail });
+        self.window.open.due.acks += 1;
+        self.window.open.push(line, Outcome::SubscriberJoined(id, address.rank()));
+        self.window.charge(0, 0);
+    }
+
+    fn subscribe(
+        &mut self,
+        line: u64,
+        id: SubscriberId,
+        address: Address,
+        categories: Categories<'_>,
+        out: Out,
+    ) {
+        if let Some(first) = self.roster.publisher_at(Coord::ORIGIN) {
+            let traversal = self.traversal(id, Wave::forward_from(Coord::ORIGIN));
+            out.send(first, &Message::Subscribe { traversal, address, categories, matches: 0 });
+            self.window.open.due.acks += 1;
+            self.window.open.due.reports += 1;
+        }
+        self.window.open.push(line, Outcome::Subscribed(id, address.rank(), Box::default()));
+        self.window.charge(self.roster.publishers().len(), 0);
+    }
+
+    fn leave(&mut self, line: u64, id: SubscriberId, address: Address, out: Out) {
+        let grid = self.roster.grid();
+        if grid.occupied() > 0 {
+            let index = self.random.random_range(0..grid.occupied());
+            let start = grid.cell(index).expect("the index is of an occupied cell");
+            let traversal = self.traversal(id, Wave::both_ways_from(start));
+            out.send(self.roster.publishers()[index as usize], &Message::Leave { traversal });
+        }
+        if self.detail.articles {
+            self.window.close_inbox(id);
+        }
+        self.window.open.due.acks += i64::from(grid.occupied());
+        self.window.open.due.answers += 1;
+        self.window.open.push(line, Outcome::Left { id, address, received: 0 });
+        self.window.charge(grid.occupied() as usize, 0);
+    }
+
+    fn count(&mut self, line: u64, out: Out) {
+        let (stamp, after) = (self.window.stamp(), self.window.traversals);
+        out.send_all(self.roster.publishers(), &Message::Count { stamp, after });
+        let census = Census { asked: self.roster.subscribers(), ..Census::default() };
+        self.window.open.due.answers += self.roster.nodes();
+        self.window.open.push(line, Outcome::Counted(Box::new(census)));
+        self.window.charge(self.roster.nodes(), 0);
+        // Subscribers count by whole batches, so no later article may share this one.
+        self.window.close_batch();
+    }
+
+    fn traversal(&mut self, subscriber: SubscriberId, wave: Wave) -> Traversal {
+        let after = self.window.traversals;
+        self.window.traversals.0 += 1;
+        Traversal {
+            stamp: self.window.stamp(),
+            after,
+            finished: self.window.finished_traversals,
+            publishers: self.roster.grid().occupied(),
+            wave,
+            subscriber,
+        }
+    }
+}

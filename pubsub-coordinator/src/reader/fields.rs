@@ -1,0 +1,98 @@
+use std::borrow::Cow;
+use std::ops::Range;
+
+use super::NOT_TEXT;
+use crate::problem::{Fault, Problem};
+
+/// Walks over the fields of one line.
+pub(super) struct Fields<'a> {
+    line: &'a str,
+    at: usize,
+}
+
+#[inline]
+fn is_separator(character: char) -> bool {
+    // A byte order mark in mid-file is what joining two saved files leaves.
+    character.is_whitespace() || matches!(character, ',' | ';' | '\u{feff}' | '\u{200b}')
+}
+
+impl<'a> Fields<'a> {
+    pub(super) fn new(line: &'a str) -> Self {
+        Fields { line, at: 0 }
+    }
+
+    /// Moves to the next field, and gives its first byte. A comment is no field.
+    #[inline]
+    pub(super) fn peek(&mut self) -> Option<u8> {
+        loop {
+            match *self.line.as_bytes().get(self.at)? {
+                b' ' => self.at += 1,
+                b'#' => return None,
+                byte if byte.is_ascii_alphanumeric() => return Some(byte),
+                byte => match self.rest().chars().next() {
+                    Some(next) if is_separator(next) => self.at += next.len_utf8(),
+                    _ => return Some(byte),
+                },
+            }
+        }
+    }
+
+    /// The field that [`Self::peek`] found, and where it stands.
+    #[inline]
+    pub(super) fn word(&mut self) -> (&'a str, Range<usize>) {
+        let rest = self.rest();
+        let plain = rest.bytes().take_while(u8::is_ascii_alphanumeric).count();
+        let length = match rest.as_bytes().get(plain) {
+            None | Some(b' ') => plain,
+            _ => rest.find(|next| is_separator(next) || next == '#').unwrap_or(rest.len()),
+        };
+        self.at += length;
+        (&rest[..length], self.at - length..self.at)
+    }
+
+    /// The next field as a number, or `None` at the end of the line.
+    #[inline]
+    pub(super) fn number(&mut self) -> Result<Option<u32>, Fault> {
+        if self.peek().is_none() {
+            return Ok(None);
+        }
+        let (word, span) = self.word();
+        word.parse().map(Some).map_err(|_| Problem::with_number(word).at(span))
+    }
+
+    /// The JSON string that [`Self::peek`] found the start of.
+    pub(super) fn quoted(&mut self) -> Result<Cow<'a, str>, Fault> {
+        let rest = self.rest();
+        // Most bodies have no escape, and those can be borrowed and checked many bytes at a time.
+        if let Some(length) = memchr::memchr2(b'"', b'\\', &rest.as_bytes()[1..])
+            && rest.as_bytes()[1 + length] == b'"'
+            && let body = &rest[1..=length]
+            && body.bytes().min().is_none_or(|lowest| lowest >= b' ')
+        {
+            self.at += length + 2;
+            return Ok(body.into());
+        }
+        let mut strings = serde_json::Deserializer::from_str(rest).into_iter::<String>();
+        let body = strings.next().expect("the text starts with a quote");
+        let span = self.at..self.line.len();
+        self.at += strings.byte_offset();
+        body.map(Cow::Owned).map_err(|error| {
+            let reason = error.to_string();
+            match reason.split(" at line").next() {
+                _ if rest.contains(NOT_TEXT) => Problem::NotText,
+                _ if error.is_eof() => Problem::UnclosedBody,
+                reason => Problem::BadBody(reason.unwrap_or_default().to_owned()),
+            }
+            .at(span)
+        })
+    }
+
+    /// From the next field to the end of the line.
+    pub(super) fn remainder(&self) -> Range<usize> {
+        self.at..self.line.len()
+    }
+
+    fn rest(&self) -> &'a str {
+        &self.line[self.at..]
+    }
+}

@@ -1,0 +1,11 @@
+//! From the bytes of a file to events: [`TextChunks`] decodes, [`Lines`] splits and numbers, and
+//! [`parse`] reads one line.
+
+mod fields;
+mod lines;
+mod parse;
+mod text;
+
+pub use lines::{Lines, NextLine, TextSource};
+pub use parse::parse;
+pub use text::{MAX_LINE_BYTES, NOT_TEXT, TextChunks};

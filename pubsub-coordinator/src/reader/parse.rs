@@ -1,0 +1,111 @@
+use std::borrow::Cow;
+
+use pubsub_grid::Grid;
+use pubsub_proto::event::{BadLine, Categories, Event, MAX_CATEGORIES, MAX_GRID_CELLS};
+
+use super::MAX_LINE_BYTES;
+use super::fields::Fields;
+use crate::problem::{Fault, Problem, WHOLE_LINE};
+
+/// Reads line `number` of an event file. A blank line or a comment gives `None`.
+#[inline]
+pub fn parse(number: u64, line: &str) -> Result<Option<Event<'_>>, Box<BadLine>> {
+    event(line).map_err(|fault| fault.report(number, line))
+}
+
+#[inline]
+fn event(line: &str) -> Result<Option<Event<'_>>, Fault> {
+    if line.len() > MAX_LINE_BYTES {
+        return Err(Problem::LongLine.at(WHOLE_LINE));
+    }
+    let mut fields = Fields::new(line);
+    if fields.peek().is_none() {
+        return Ok(None);
+    }
+    let (name, span) = fields.word();
+    let mut line = EventLine { fields, form: "" };
+    let event = match name {
+        "P" | "p" => {
+            line.form = "P publisher category [\"body\"]";
+            Event::Publish(line.number()?, line.number()?, line.body()?)
+        }
+        "J" | "j" => {
+            line.form = "J publisher category…";
+            Event::JoinPublisher(line.number()?, line.categories()?)
+        }
+        "T" | "t" => {
+            line.form = "T subscriber";
+            Event::JoinSubscriber(line.number()?)
+        }
+        "S" | "s" => {
+            line.form = "S subscriber category…";
+            Event::Subscribe(line.number()?, line.categories()?)
+        }
+        "L" | "l" => {
+            line.form = "L subscriber";
+            Event::Leave(line.number()?)
+        }
+        "G" | "g" => {
+            line.form = "G";
+            Event::Count
+        }
+        _ if name.eq_ignore_ascii_case("GRID") => {
+            line.form = "GRID width height";
+            Event::Grid(grid(line.number()?, line.number()?)?)
+        }
+        _ => return Err(Problem::with_name(name).at(span)),
+    };
+    line.end().map(|()| Some(event))
+}
+
+fn grid(width: u32, height: u32) -> Result<Grid, Fault> {
+    let grid = Grid::new(width, height).ok().filter(|grid| grid.capacity() <= MAX_GRID_CELLS);
+    grid.ok_or_else(|| Problem::GridSize { width, height }.at(WHOLE_LINE))
+}
+
+/// The fields after an event's name, and how a message should say that the event is written.
+struct EventLine<'a> {
+    fields: Fields<'a>,
+    form: &'static str,
+}
+
+impl<'a> EventLine<'a> {
+    #[inline]
+    fn number<T: From<u32>>(&mut self) -> Result<T, Fault> {
+        let number = self.fields.number()?.map(T::from);
+        number.ok_or_else(|| Problem::TooFewFields(self.form).at(WHOLE_LINE))
+    }
+
+    fn categories(&mut self) -> Result<Categories<'static>, Fault> {
+        let mut categories = vec![self.number()?];
+        while let Some(category) = self.fields.number()?.map(From::from) {
+            if let Err(place) = categories.binary_search(&category) {
+                categories.insert(place, category);
+            }
+            if categories.len() > MAX_CATEGORIES {
+                return Err(Problem::TooManyCategories.at(WHOLE_LINE));
+            }
+        }
+        Ok(categories.into_iter().collect())
+    }
+
+    #[inline]
+    fn body(&mut self) -> Result<Cow<'a, str>, Fault> {
+        match self.fields.peek() {
+            Some(b'"') => self.fields.quoted(),
+            None | Some(b'0'..=b'9') => Ok("".into()),
+            Some(_) => Err(Problem::UnquotedBody.at(self.fields.remainder())),
+        }
+    }
+
+    #[inline]
+    fn end(&mut self) -> Result<(), Fault> {
+        match self.fields.peek() {
+            None => Ok(()),
+            Some(b'"') if self.form.ends_with(']') => {
+                Err(Problem::QuoteInBody.at(self.fields.remainder()))
+            }
+            Some(_) => Err(Problem::TooManyFields(self.form).at(self.fields.remainder())),
+        }
+    }
+}

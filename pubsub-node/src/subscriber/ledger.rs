@@ -1,0 +1,160 @@
+use std::collections::{BTreeMap, VecDeque};
+use std::ops::{Range, RangeBounds};
+
+use hashbrown::HashSet;
+use pubsub_proto::message::{BatchNumber, Stamp};
+use pubsub_proto::output::{Article, Detail, Output, ReceivedIn, SubscriberCounts};
+use pubsub_proto::{CategoryId, Outbox, PubSub, PublisherId, SubscriberId};
+
+/// What a subscriber has received: settled totals, and a page for each batch that may still grow.
+///
+/// The `add` methods tell whether they opened a page, for which a watermark must be asked.
+#[derive(Debug)]
+pub(super) struct Ledger {
+    subscriber: SubscriberId,
+    detail: Detail,
+    received: u64,
+    publishers: HashSet<PublisherId>,
+    categories: BTreeMap<CategoryId, u64>,
+    /// By ascending batch.
+    pages: VecDeque<Page>,
+}
+
+#[derive(Debug, Default)]
+struct Page {
+    batch: BatchNumber,
+    received: u64,
+    publishers: Vec<PublisherId>,
+    /// Empty unless some [`Detail`] is wanted.
+    articles: Vec<HeldArticle>,
+    bodies: Vec<u8>,
+}
+
+#[derive(Debug)]
+struct HeldArticle {
+    index: u16,
+    head: Article<'static>,
+    body: Range<usize>,
+}
+
+impl Ledger {
+    pub(super) fn new(subscriber: SubscriberId, detail: Detail) -> Self {
+        Ledger {
+            subscriber,
+            detail,
+            received: 0,
+            publishers: HashSet::new(),
+            categories: BTreeMap::new(),
+            pages: VecDeque::new(),
+        }
+    }
+
+    #[inline]
+    pub(super) fn add_article(
+        &mut self,
+        stamp: Stamp,
+        article: &Article<'_>,
+        out: &mut Outbox<'_, PubSub>,
+    ) -> bool {
+        if stamp.leading {
+            self.settle(..stamp.batch, out);
+            self.received += 1;
+            self.file(article, out);
+            return false;
+        }
+        let detail = self.detail;
+        let (page, opened) = self.page(stamp.batch);
+        page.received += 1;
+        if detail.articles || detail.categories {
+            let start = page.bodies.len();
+            if detail.articles {
+                page.bodies.extend_from_slice(article.body);
+            }
+            let head = Article { body: &[], ..*article };
+            page.articles.push(HeldArticle {
+                index: stamp.index,
+                head,
+                body: start..page.bodies.len(),
+            });
+        }
+        opened
+    }
+
+    pub(super) fn add_publishers(
+        &mut self,
+        stamp: Stamp,
+        publishers: impl IntoIterator<Item = PublisherId>,
+        out: &mut Outbox<'_, PubSub>,
+    ) -> bool {
+        if stamp.leading {
+            self.settle(..stamp.batch, out);
+            self.publishers.extend(publishers);
+            return false;
+        }
+        let (page, opened) = self.page(stamp.batch);
+        page.publishers.extend(publishers);
+        opened
+    }
+
+    /// Takes the pages of these batches, for which all has arrived, into the totals.
+    pub(super) fn settle(
+        &mut self,
+        batches: impl RangeBounds<BatchNumber>,
+        out: &mut Outbox<'_, PubSub>,
+    ) {
+        let settled = self.pages.partition_point(|page| batches.contains(&page.batch));
+        for _ in 0..settled {
+            let mut page = self.pages.pop_front().expect("the pages were just counted");
+            self.received += page.received;
+            self.publishers.extend(page.publishers);
+            if self.detail.articles {
+                page.articles.sort_unstable_by_key(|held| held.index);
+            }
+            for held in page.articles {
+                self.file(&Article { body: &page.bodies[held.body], ..held.head }, out);
+            }
+        }
+    }
+
+    pub(super) fn received(&self) -> u64 {
+        self.received
+    }
+
+    pub(super) fn publishers(&self) -> u64 {
+        self.publishers.len() as u64
+    }
+
+    pub(super) fn counts(&self) -> SubscriberCounts {
+        let categories = self.categories.iter();
+        SubscriberCounts {
+            subscriber: self.subscriber,
+            publishers: self.publishers(),
+            received: self.received,
+            categories: categories
+                .map(|(&category, &received)| ReceivedIn { category, received })
+                .collect(),
+        }
+    }
+
+    fn file(&mut self, article: &Article<'_>, out: &mut Outbox<'_, PubSub>) {
+        if self.detail.categories {
+            *self.categories.entry(article.category).or_default() += 1;
+        }
+        if self.detail.articles {
+            out.emit(&Output::Article(self.subscriber, *article));
+        }
+    }
+
+    #[inline]
+    fn page(&mut self, batch: BatchNumber) -> (&mut Page, bool) {
+        let found = match self.pages.back() {
+            Some(newest) if newest.batch == batch => Ok(self.pages.len() - 1),
+            _ => self.pages.binary_search_by_key(&batch, |page| page.batch),
+        };
+        let (Ok(place) | Err(place)) = found;
+        if found.is_err() {
+            self.pages.insert(place, Page { batch, ..Page::default() });
+        }
+        (&mut self.pages[place], found.is_err())
+    }
+}

@@ -1,0 +1,117 @@
+//! A subscriber.
+//!
+//! It cannot know that an earlier article is still on its way from another publisher. So it
+//! acknowledges what arrives, and lets its [`Ledger`] count and store it only when the coordinator
+//! says that everything before has arrived too.
+
+mod ledger;
+
+use std::collections::BTreeMap;
+
+use pubsub_proto::message::{Message, Stamp};
+use pubsub_proto::output::{Detail, Output};
+use pubsub_proto::portrait::Portrait;
+use pubsub_proto::{Address, Outbox, Process, PubSub, PublisherId, Rank, SubscriberId, Tagged};
+
+use self::ledger::Ledger;
+use crate::acks::Acks;
+
+/// Receives the articles of its categories, in event order.
+#[derive(Debug)]
+pub struct Subscriber {
+    id: SubscriberId,
+    ledger: Ledger,
+    subscribing: BTreeMap<Stamp, Subscribing>,
+    acks: Acks,
+}
+
+/// An `S` whose publishers have not all been heard from.
+#[derive(Debug, Default)]
+struct Subscribing {
+    heard: Vec<(SnakePosition, PublisherId, Rank)>,
+    matches: Option<u32>,
+}
+
+type SnakePosition = u32;
+
+impl Subscriber {
+    /// A subscriber with no subscriptions.
+    pub fn new(id: SubscriberId, detail: Detail) -> Self {
+        Subscriber {
+            id,
+            ledger: Ledger::new(id, detail),
+            subscribing: BTreeMap::new(),
+            acks: Acks::default(),
+        }
+    }
+
+    fn hear(
+        &mut self,
+        stamp: Stamp,
+        out: &mut Outbox<'_, PubSub>,
+        news: impl FnOnce(&mut Subscribing),
+    ) {
+        let subscribing = self.subscribing.entry(stamp).or_default();
+        news(subscribing);
+        if subscribing.matches != Some(subscribing.heard.len() as u32) {
+            return;
+        }
+        subscribing.heard.sort_unstable();
+        let publishers: Vec<_> =
+            subscribing.heard.iter().map(|&(_, id, rank)| (id, rank)).collect();
+        self.subscribing.remove(&stamp);
+        let wants_watermark =
+            self.ledger.add_publishers(stamp, publishers.iter().map(|&(id, _)| id), out);
+        out.send(Address::COORDINATOR, &Message::Subscribed { stamp, publishers, wants_watermark });
+    }
+}
+
+impl Process<PubSub> for Subscriber {
+    fn on_message(&mut self, from: Address, message: &Message<'_>, out: &mut Outbox<'_, PubSub>) {
+        match *message {
+            Message::Article { stamp, ref article } => {
+                let wants_watermark = self.ledger.add_article(stamp, article, out);
+                self.acks.owe(stamp.batch, wants_watermark);
+            }
+            Message::JoinSubscriber { stamp, .. } => self.acks.owe(stamp.batch, false),
+            Message::Adopted { stamp, publisher } => {
+                let wants_watermark = self.ledger.add_publishers(stamp, [publisher], out);
+                self.acks.owe(stamp.batch, wants_watermark);
+            }
+            Message::Registered { stamp, publisher, position } => {
+                self.hear(stamp, out, |event| event.heard.push((position, publisher, from.rank())));
+            }
+            Message::Matches { stamp, matches } => {
+                self.hear(stamp, out, |event| event.matches = Some(matches));
+            }
+            Message::Watermark { batch } => self.ledger.settle(..=batch, out),
+            Message::Count { stamp, .. } => {
+                // `G` is the last event of its batch.
+                self.ledger.settle(..=stamp.batch, out);
+                let counts = self.ledger.counts();
+                out.send(Address::COORDINATOR, &Message::SubscriberCounts { stamp, counts });
+            }
+            Message::Dismiss { stamp } => {
+                self.ledger.settle(.., out);
+                out.emit(&Output::InboxClosed(self.id));
+                let received = self.ledger.received();
+                out.send(Address::COORDINATOR, &Message::Left { stamp, received });
+                out.retire();
+            }
+            _ => panic!("`{}` is not a message for a subscriber", message.kind()),
+        }
+    }
+
+    fn on_idle(&mut self, out: &mut Outbox<'_, PubSub>) {
+        self.acks.send(out);
+    }
+
+    fn portrait(&self) -> Portrait {
+        let (publishers, received) = (self.ledger.publishers(), self.ledger.received());
+        Portrait {
+            name: format!("subscriber {}", self.id),
+            status: format!("publishers {publishers}; received {received}"),
+            ..Portrait::default()
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! The lines of an event file.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::ops::Range;
+
+use pubsub_grid::Grid;
+
+use crate::{CategoryId, IdList, PublisherId, SubscriberId};
+
+/// The most categories that one `J` or `S` may name.
+pub const MAX_CATEGORIES: usize = 64;
+/// The most cells that `GRID` may ask for.
+pub const MAX_GRID_CELLS: u32 = 1 << 20;
+/// The grid of a file with no `GRID` line.
+pub const DEFAULT_GRID: Grid = match Grid::new(4, 4) {
+    Ok(grid) => grid,
+    Err(_) => unreachable!(),
+};
+
+/// From 1 to [`MAX_CATEGORIES`] categories, ascending and without repeats.
+pub type Categories<'a> = IdList<'a, CategoryId>;
+
+/// One line of an event file. `Display` writes the line.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Event<'a> {
+    /// `GRID width height`
+    Grid(Grid),
+    /// `J pid categories…`
+    JoinPublisher(PublisherId, Categories<'static>),
+    /// `T sid`
+    JoinSubscriber(SubscriberId),
+    /// `S sid categories…`
+    Subscribe(SubscriberId, Categories<'static>),
+    /// `P pid cid "body"`
+    Publish(PublisherId, CategoryId, Cow<'a, str>),
+    /// `L sid`
+    Leave(SubscriberId),
+    /// `G`
+    Count,
+}
+
+impl fmt::Display for Event<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Event::Grid(grid) => write!(f, "GRID {} {}", grid.width(), grid.height()),
+            Event::JoinPublisher(id, categories) => write!(f, "J {id} {categories}"),
+            Event::JoinSubscriber(id) => write!(f, "T {id}"),
+            Event::Subscribe(id, categories) => write!(f, "S {id} {categories}"),
+            Event::Publish(id, category, body) if body.is_empty() => write!(f, "P {id} {category}"),
+            Event::Publish(id, category, body) => {
+                let quoted = serde_json::to_string(body).map_err(|_| fmt::Error)?;
+                write!(f, "P {id} {category} {quoted}")
+            }
+            Event::Leave(id) => write!(f, "L {id}"),
+            Event::Count => f.write_str("G"),
+        }
+    }
+}
+
+/// A line of an input file that cannot be used.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("line {line}: {cause}")]
+pub struct BadLine {
+    /// Its number, from 1.
+    pub line: u64,
+    /// Its text, cut if it is long.
+    pub text: String,
+    /// The bytes of `text` that are at fault.
+    pub span: Range<usize>,
+    /// What is wrong.
+    pub cause: String,
+    /// How to put it right.
+    pub fix: String,
+}
+
+impl BadLine {
+    const SHOWN_BYTES: usize = 200;
+
+    /// Reports the bytes `span` of a line. It keeps only as much text as a message can show.
+    pub fn new(line: u64, text: &str, span: Range<usize>, cause: String, fix: String) -> Self {
+        let mut text = excerpt(text, Self::SHOWN_BYTES).into_owned();
+        text.truncate(text.trim_end().len());
+        let inside = |at: usize| (0..=at.min(text.len())).rfind(|&at| text.is_char_boundary(at));
+        let span = inside(span.start).unwrap_or(0)..inside(span.end).unwrap_or(0);
+        BadLine { line, text, span, cause, fix }
+    }
+}
+
+/// The start of a text that may be too long to show, with `…` where it was cut.
+pub fn excerpt(text: &str, max_bytes: usize) -> Cow<'_, str> {
+    match text.char_indices().find(|&(at, _)| at >= max_bytes) {
+        Some((cut, _)) => format!("{}…", &text[..cut]).into(),
+        None => text.into(),
+    }
+}

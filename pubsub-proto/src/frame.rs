@@ -1,0 +1,218 @@
+//! Frames: all the messages that wait for one rank, packed into one buffer.
+//!
+//! ```text
+//! frame  = MARK letter*
+//! letter = u32 (payload length * 2 + 1 if a route follows) [route] payload
+//! route  = u64 sender, u32 chapter, u32 number of receivers, u64 receiver*
+//! ```
+//!
+//! Numbers are little-endian. A letter without a route has that of the letter before it.
+
+use std::mem;
+
+use serde::Serialize;
+
+use crate::codec::{self, MAX_MESSAGE_BYTES, WireError};
+use crate::process::Chapter;
+use crate::{Address, Rank};
+
+/// The first bytes of a frame. The last is the version of the wire format.
+pub const MARK: [u8; 4] = *b"PSF\x01";
+
+type AddressBytes = [u8; 8];
+
+/// The frames that are being filled, one for each lane.
+#[derive(Debug)]
+pub struct Post {
+    lanes: Vec<Lane>,
+    /// Clears the rank from a lane's index when all ranks share one lane.
+    lane_mask: usize,
+    /// The lanes that hold letters.
+    filled: Vec<Rank>,
+    /// The lanes that the message being sent goes to.
+    addressed: Vec<usize>,
+    payload: Vec<u8>,
+}
+
+#[derive(Debug, Default)]
+struct Lane {
+    frame: Vec<u8>,
+    last_origin: Option<(Address, Chapter)>,
+    last_receivers: Vec<Address>,
+    receivers: Vec<Address>,
+}
+
+impl Post {
+    /// A post with a lane for each rank, or with one lane that takes the letters of all ranks.
+    pub fn new(lanes: usize) -> Self {
+        Post {
+            lanes: (0..lanes).map(|_| Lane::default()).collect(),
+            lane_mask: if lanes == 1 { 0 } else { usize::MAX },
+            filled: Vec::new(),
+            addressed: Vec::new(),
+            payload: Vec::new(),
+        }
+    }
+
+    /// Adds a message for one node.
+    #[inline]
+    pub fn send(&mut self, origin: (Address, Chapter), to: Address, message: &impl Serialize) {
+        let index = to.rank().index() & self.lane_mask;
+        let lane = &mut self.lanes[index];
+        lane.open(index, &mut self.filled);
+        lane.write(origin, &[to], |frame| codec::encode(message, frame));
+    }
+
+    /// Adds a message for many nodes. It is encoded once, and copied once for each lane.
+    #[inline]
+    pub fn send_all(
+        &mut self,
+        origin: (Address, Chapter),
+        to: &[Address],
+        message: &impl Serialize,
+    ) {
+        if to.is_empty() {
+            return;
+        }
+        if let [lane] = &mut self.lanes[..] {
+            lane.open(0, &mut self.filled);
+            return lane.write(origin, to, |frame| codec::encode(message, frame));
+        }
+        self.payload.clear();
+        codec::encode(message, &mut self.payload);
+        for &address in to {
+            let index = address.rank().index();
+            let receivers = &mut self.lanes[index].receivers;
+            if receivers.is_empty() {
+                self.addressed.push(index);
+            }
+            receivers.push(address);
+        }
+        for index in self.addressed.drain(..) {
+            let lane = &mut self.lanes[index];
+            let mut receivers = mem::take(&mut lane.receivers);
+            lane.open(index, &mut self.filled);
+            lane.write(origin, &receivers, |frame| frame.extend_from_slice(&self.payload));
+            receivers.clear();
+            lane.receivers = receivers;
+        }
+    }
+
+    /// Whether no letter waits.
+    pub fn is_empty(&self) -> bool {
+        self.filled.is_empty()
+    }
+
+    /// Takes one finished frame, with the rank of its lane. `spare` gives the lane its next buffer.
+    pub fn take(&mut self, spare: impl FnOnce() -> Vec<u8>) -> Option<(Rank, Vec<u8>)> {
+        let rank = self.filled.pop()?;
+        let lane = &mut self.lanes[rank.index()];
+        let frame = mem::replace(&mut lane.frame, spare());
+        lane.frame.clear();
+        lane.last_origin = None;
+        Some((rank, frame))
+    }
+}
+
+impl Lane {
+    #[inline]
+    fn open(&mut self, index: usize, filled: &mut Vec<Rank>) {
+        if self.frame.is_empty() {
+            self.frame.extend_from_slice(&MARK);
+            filled.push(Rank(index as u16));
+        }
+    }
+
+    #[inline(always)]
+    fn write(
+        &mut self,
+        origin: (Address, Chapter),
+        receivers: &[Address],
+        write_payload: impl FnOnce(&mut Vec<u8>),
+    ) {
+        let head_at = self.frame.len();
+        self.frame.extend_from_slice(&[0; 4]);
+        let same_route = self.last_origin == Some(origin) && self.last_receivers == receivers;
+        if !same_route {
+            self.write_route(origin, receivers);
+        }
+        let payload_at = self.frame.len();
+        write_payload(&mut self.frame);
+        let length = self.frame.len() - payload_at;
+        assert!(length <= MAX_MESSAGE_BYTES, "a message of {length} bytes is past the limit");
+        let head = (length as u32) << 1 | u32::from(!same_route);
+        self.frame[head_at..head_at + 4].copy_from_slice(&head.to_le_bytes());
+    }
+
+    fn write_route(&mut self, origin: (Address, Chapter), receivers: &[Address]) {
+        let (from, chapter) = origin;
+        self.frame.extend_from_slice(&from.0.to_le_bytes());
+        self.frame.extend_from_slice(&chapter.0.to_le_bytes());
+        self.frame.extend_from_slice(&(receivers.len() as u32).to_le_bytes());
+        self.frame.extend(receivers.iter().flat_map(|to| to.0.to_le_bytes()));
+        self.last_origin = Some(origin);
+        self.last_receivers.clear();
+        self.last_receivers.extend_from_slice(receivers);
+    }
+}
+
+/// Who sent a letter, and to whom.
+#[derive(Clone, Copy, Debug)]
+pub struct Route<'a> {
+    /// The sender.
+    pub from: Address,
+    /// The part of a trace that the letter belongs to.
+    pub chapter: Chapter,
+    receivers: &'a [AddressBytes],
+}
+
+impl<'a> Route<'a> {
+    /// The nodes that the letter is for.
+    pub fn receivers(&self) -> impl ExactSizeIterator<Item = Address> + use<'a> {
+        self.receivers.iter().map(|&bytes| Address(u64::from_le_bytes(bytes)))
+    }
+}
+
+/// Reads the letters of a frame, in the order of their sending.
+#[derive(Debug)]
+pub struct Letters<'a> {
+    rest: &'a [u8],
+    route: Option<Route<'a>>,
+}
+
+impl<'a> Letters<'a> {
+    /// Starts on a frame.
+    pub fn new(frame: &'a [u8]) -> Result<Self, WireError> {
+        let rest = frame.strip_prefix(&MARK).ok_or(WireError::Foreign)?;
+        Ok(Letters { rest, route: None })
+    }
+
+    /// The route and encoded message of the next letter, or `None` at the end of the frame.
+    #[inline]
+    pub fn read(&mut self) -> Result<Option<(Route<'a>, &'a [u8])>, WireError> {
+        if self.rest.is_empty() {
+            return Ok(None);
+        }
+        self.letter().map(Some).ok_or(WireError::Truncated)
+    }
+
+    #[inline]
+    fn letter(&mut self) -> Option<(Route<'a>, &'a [u8])> {
+        let head = u32::from_le_bytes(self.array()?);
+        if head & 1 == 1 {
+            let from = Address(u64::from_le_bytes(self.array()?));
+            let chapter = Chapter(u32::from_le_bytes(self.array()?));
+            let count = u32::from_le_bytes(self.array()?) as usize;
+            let bytes = self.rest.split_off(..count.checked_mul(size_of::<AddressBytes>())?)?;
+            self.route = Some(Route { from, chapter, receivers: bytes.as_chunks().0 });
+        }
+        Some((self.route?, self.rest.split_off(..head as usize >> 1)?))
+    }
+
+    #[inline]
+    fn array<const N: usize>(&mut self) -> Option<[u8; N]> {
+        let (array, rest) = self.rest.split_first_chunk()?;
+        self.rest = rest;
+        Some(*array)
+    }
+}

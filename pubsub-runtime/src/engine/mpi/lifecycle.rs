@@ -1,0 +1,177 @@
+//! How the ranks of a job agree to begin, to stop and to leave, also when one of them fails.
+
+use std::hash::{BuildHasher, RandomState};
+use std::mem;
+use std::time::Duration;
+
+use pubsub_proto::Rank;
+
+use super::World;
+use super::signal::{Failure, Signal};
+use crate::Error;
+use crate::engine::Report;
+
+impl World {
+    pub(super) fn hang_bells(&mut self) -> Result<(), Error> {
+        let token = match self.rank {
+            Rank::ROOT => RandomState::new().hash_one(std::process::id()),
+            _ => match self.next_signal()? {
+                (_, Signal::Hello(token)) => token,
+                other => out_of_turn(other),
+            },
+        };
+        self.transport.bell.hang(token, self.rank);
+        if self.rank == Rank::ROOT {
+            self.broadcast(&Signal::Hello(token));
+        }
+        self.transport.bell.learn_peers(token, self.ranks);
+        Ok(())
+    }
+
+    /// Returns when every rank is ready, or fails if one is leaving.
+    pub(super) fn open_run(&mut self) -> Result<(), Error> {
+        let ended = || Error::Mpi("another rank has left the job".to_owned());
+        if !self.has_more_runs {
+            return Err(ended());
+        }
+        if self.rank == Rank::ROOT {
+            let mut leavers = self.gather_leavers()?;
+            if leavers.is_empty() {
+                let is_one_host = self.others().all(|rank| self.transport.bell.ring(rank));
+                self.transport.is_one_host = is_one_host;
+                self.broadcast(&Signal::Go { is_one_host });
+                return Ok(());
+            }
+            self.dismiss();
+            return Err(leavers.iter_mut().find_map(Option::take).unwrap_or_else(ended));
+        }
+        self.tell_root(&Signal::Ready);
+        match self.next_signal()? {
+            (_, Signal::Go { is_one_host }) => self.transport.is_one_host = is_one_host,
+            (_, Signal::NoMoreRuns) => self.has_more_runs = false,
+            other => out_of_turn(other),
+        }
+        self.has_more_runs.then_some(()).ok_or_else(ended)
+    }
+
+    /// Stops every rank, and brings their reports or their first error to rank 0.
+    pub(super) fn close_run(
+        &mut self,
+        close_host: impl FnOnce() -> Result<Report, Error>,
+    ) -> Result<Report, Error> {
+        if self.rank == Rank::ROOT {
+            self.broadcast(&Signal::Stop);
+        }
+        let mut sent = mem::replace(&mut self.sent, vec![0; self.ranks.get().into()]);
+        let mut outcome =
+            close_host().map(|report| Report { mpi_sends: sent.iter().sum(), ..report });
+        if self.rank != Rank::ROOT {
+            let sent = (0..).map(Rank).zip(sent).filter(|&(_, frames)| frames > 0).collect();
+            self.tell_root(&Signal::Done { outcome: outcome.map_err(Failure::from), sent });
+            loop {
+                match self.next_signal()? {
+                    (_, Signal::Stop) => {}
+                    (_, Signal::Drain { frames }) => {
+                        return self.drain(frames).map(|()| Report::default());
+                    }
+                    other => out_of_turn(other),
+                }
+            }
+        }
+        for _ in self.others() {
+            let (rank, theirs, their_frames) = match self.next_signal()? {
+                (rank, Signal::Done { outcome, sent }) => (rank, outcome, sent),
+                other => out_of_turn(other),
+            };
+            their_frames.into_iter().for_each(|(to, frames)| sent[to.index()] += frames);
+            outcome = outcome.and_then(|mut report| {
+                report.merge(theirs.map_err(|failure| failure.on(rank))?);
+                Ok(report)
+            });
+        }
+        // Each rank's frames came before its `Done`, so ours are all here.
+        self.drain(sent[Rank::ROOT.index()])?;
+        for rank in self.others() {
+            self.transport.send(rank, Signal::Drain { frames: sent[rank.index()] }.encode());
+        }
+        outcome
+    }
+
+    /// Finalises MPI. A rank that failed outside a run says so here, and rank 0 gets that error.
+    pub(crate) fn leave(mut self, failure: Option<Failure>) -> Result<(), Error> {
+        let mut remote_error = None;
+        if self.has_more_runs && self.rank == Rank::ROOT {
+            remote_error = self.gather_leavers()?.into_iter().flatten().next();
+            self.dismiss();
+        } else if self.has_more_runs {
+            self.tell_root(&Signal::Leaving(failure));
+            self.next_signal()?;
+        }
+        while !self.transport.finish_sends() {
+            self.transport.wait(Duration::MAX);
+        }
+        self.universe = None;
+        remote_error.map_or(Ok(()), Err)
+    }
+
+    /// Hears from every rank, and gives an entry for each that is leaving, with its error.
+    fn gather_leavers(&mut self) -> Result<Vec<Option<Error>>, Error> {
+        let mut leavers = Vec::new();
+        for _ in self.others() {
+            match self.next_signal()? {
+                (_, Signal::Ready) => {}
+                (rank, Signal::Leaving(failure)) => {
+                    leavers.push(failure.map(|failure| failure.on(rank)))
+                }
+                other => out_of_turn(other),
+            }
+        }
+        Ok(leavers)
+    }
+
+    fn dismiss(&mut self) {
+        self.has_more_runs = false;
+        self.broadcast(&Signal::NoMoreRuns);
+    }
+
+    fn drain(&mut self, frames: u64) -> Result<(), Error> {
+        while self.received < frames {
+            self.take_in_or_wait()?;
+        }
+        self.early_frames.clear();
+        self.received = 0;
+        Ok(())
+    }
+
+    fn next_signal(&mut self) -> Result<(Rank, Signal), Error> {
+        loop {
+            match self.early_signal.take() {
+                Some(signal) => return Ok(signal),
+                None => self.take_in_or_wait()?,
+            }
+        }
+    }
+
+    fn take_in_or_wait(&mut self) -> Result<(), Error> {
+        if !self.take_in()? {
+            self.transport.wait(Duration::MAX);
+        }
+        Ok(())
+    }
+
+    fn others(&self) -> impl Iterator<Item = Rank> + use<> {
+        (1..self.ranks.get()).map(Rank)
+    }
+
+    fn broadcast(&mut self, signal: &Signal) {
+        self.others().for_each(|rank| self.transport.send(rank, signal.encode()));
+    }
+
+    fn tell_root(&mut self, signal: &Signal) {
+        self.transport.send(Rank::ROOT, signal.encode());
+    }
+}
+
+fn out_of_turn((from, signal): (Rank, Signal)) -> ! {
+    panic!("rank {from} sent {signal:?} out of turn")
+}

@@ -1,0 +1,174 @@
+//! One rank of an MPI job.
+//!
+//! Rank 0 opens and closes a run with signals and no collective call, because those spin.
+
+mod bell;
+mod lifecycle;
+mod signal;
+mod transport;
+mod wire;
+
+use std::collections::VecDeque;
+use std::task::Waker;
+use std::time::{Duration, Instant};
+
+use mpi::Threading;
+use mpi::environment::Universe;
+use mpi::traits::Communicator;
+use pubsub_proto::{Protocol, Rank, RankCount};
+
+use self::bell::Bell;
+pub(crate) use self::signal::Failure;
+use self::signal::Signal;
+use self::transport::Transport;
+use self::wire::Wire;
+use super::{Host, Report};
+use crate::{Error, Status};
+
+/// A turn takes in about this much at most before it answers, so that its frames stay in the cache.
+const TURN_BYTES: usize = 256 << 10;
+
+pub(crate) struct World {
+    /// `None` once MPI is finalised.
+    universe: Option<Universe>,
+    transport: Transport,
+    rank: Rank,
+    ranks: RankCount,
+    /// Frames that came while a signal was awaited, and the reverse.
+    early_frames: VecDeque<Vec<u8>>,
+    early_signal: Option<(Rank, Signal)>,
+    /// The frames of this run, by receiver.
+    sent: Vec<u64>,
+    received: u64,
+    has_more_runs: bool,
+}
+
+impl World {
+    /// Initialises MPI.
+    pub(crate) fn join() -> Result<Self, Error> {
+        let bell = Bell::new()?;
+        let (universe, _) = mpi::initialize_with_threading(Threading::Funneled)
+            .ok_or_else(|| Error::Mpi("MPI has been initialised already".to_owned()))?;
+        let communicator = universe.world();
+        let (rank, size) = (Rank(communicator.rank() as u16), communicator.size());
+        let ranks = u16::try_from(size).ok().and_then(RankCount::new);
+        let ranks = ranks.ok_or_else(|| {
+            Error::Usage(format!("a job has at most {} ranks, not {size}", u16::MAX))
+        })?;
+        let mut world = World {
+            universe: Some(universe),
+            transport: Transport::new(Wire::new(communicator), bell),
+            rank,
+            ranks,
+            early_frames: VecDeque::new(),
+            early_signal: None,
+            sent: vec![0; ranks.get().into()],
+            received: 0,
+            has_more_runs: true,
+        };
+        world.hang_bells()?;
+        Ok(world)
+    }
+
+    pub(crate) fn rank(&self) -> Rank {
+        self.rank
+    }
+
+    pub(crate) fn ranks(&self) -> RankCount {
+        self.ranks
+    }
+
+    pub(super) fn waker(&self) -> Waker {
+        self.transport.bell.waker()
+    }
+
+    pub(super) fn run<P: Protocol>(&mut self, mut host: Host<'_, P>) -> Result<Report, Error> {
+        self.open_run()?;
+        let driven = self.drive(&mut host);
+        self.close_run(|| {
+            let (report, closed) = host.close();
+            driven.and(closed).map(|()| report)
+        })
+    }
+
+    /// Runs the host until it finishes, or until a signal says that the run is over.
+    fn drive<P: Protocol>(&mut self, host: &mut Host<'_, P>) -> Result<(), Error> {
+        let began = Instant::now();
+        host.start();
+        while self.early_signal.is_none() {
+            host.set_time(began.elapsed());
+            host.end_turn()?;
+            let is_last_turn = host.finisher().is_some();
+            self.send_frames(host)?;
+            if is_last_turn {
+                break;
+            }
+            if !self.receive_frames(host)? && !host.has_work() {
+                let next_timer = host.next_timer().map(|due| due.saturating_sub(began.elapsed()));
+                self.transport.wait(next_timer.unwrap_or(Duration::MAX));
+            }
+        }
+        Ok(())
+    }
+
+    fn send_frames<P: Protocol>(&mut self, host: &mut Host<'_, P>) -> Result<(), Error> {
+        self.transport.finish_sends();
+        let mut own_frame = None;
+        while let Some((to, frame)) = host.post().take(|| self.transport.spares.take()) {
+            if to == self.rank {
+                own_frame = Some(frame);
+            } else {
+                self.sent[to.index()] += 1;
+                self.transport.send(to, frame);
+            }
+        }
+        own_frame.map_or(Ok(()), |frame| self.deliver(host, frame))
+    }
+
+    /// Delivers a turn's worth of frames, and tells whether anything came.
+    fn receive_frames<P: Protocol>(&mut self, host: &mut Host<'_, P>) -> Result<bool, Error> {
+        let mut bytes = 0;
+        while bytes < TURN_BYTES && self.early_signal.is_none() {
+            if self.early_frames.is_empty() && !self.take_in()? {
+                break;
+            }
+            if let Some(frame) = self.early_frames.pop_front() {
+                bytes += frame.len();
+                self.deliver(host, frame)?;
+            }
+        }
+        Ok(bytes > 0 || self.early_signal.is_some())
+    }
+
+    fn deliver<P: Protocol>(
+        &mut self,
+        host: &mut Host<'_, P>,
+        frame: Vec<u8>,
+    ) -> Result<(), Error> {
+        host.deliver_frame(&frame)?;
+        self.transport.spares.give(frame);
+        Ok(())
+    }
+
+    /// Moves one message from MPI to `early_frames` or `early_signal`, and tells whether one came.
+    fn take_in(&mut self) -> Result<bool, Error> {
+        let Some((from, bytes)) = self.transport.receive() else { return Ok(false) };
+        match Signal::decode(&bytes)? {
+            Some(signal) => self.early_signal = Some((from, signal)),
+            None => {
+                self.received += 1;
+                self.early_frames.push_back(bytes);
+            }
+        }
+        Ok(true)
+    }
+}
+
+impl Drop for World {
+    fn drop(&mut self) {
+        // After a panic the others still wait for us, so finalising would hang the job.
+        if let Some(universe) = &self.universe {
+            universe.world().abort(Status::Failed as i32);
+        }
+    }
+}

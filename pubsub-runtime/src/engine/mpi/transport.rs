@@ -1,0 +1,104 @@
+//! Frames between ranks: the wire, its buffers, and how to wait for it.
+
+use std::thread;
+use std::time::{Duration, Instant};
+
+use pubsub_proto::Rank;
+
+use super::bell::Bell;
+use super::wire::Wire;
+
+/// A rank yields this often before it sleeps, as an answer often comes at once.
+const YIELDS_BEFORE_SLEEP: u32 = 2;
+const SHORTEST_NAP: Duration = Duration::from_micros(50);
+/// For a rank that messages can reach without a ring.
+const LONGEST_NAP: Duration = Duration::from_millis(10);
+const LONGEST_SLEEP: Duration = Duration::from_millis(200);
+const MAX_SPARE_BYTES: usize = 16 << 20;
+
+pub(super) struct Transport {
+    wire: Wire,
+    pub(super) bell: Bell,
+    /// Whether every rank can ring this one.
+    pub(super) is_one_host: bool,
+    pub(super) spares: Spares,
+    fruitless_waits: u32,
+    idle_since: Instant,
+}
+
+/// Buffers to use again, since fresh memory costs page faults.
+#[derive(Default)]
+pub(super) struct Spares {
+    buffers: Vec<Vec<u8>>,
+    bytes: usize,
+}
+
+impl Spares {
+    pub(super) fn take(&mut self) -> Vec<u8> {
+        let buffer = self.buffers.pop().unwrap_or_default();
+        self.bytes -= buffer.capacity();
+        buffer
+    }
+
+    pub(super) fn give(&mut self, buffer: Vec<u8>) {
+        if self.bytes + buffer.capacity() <= MAX_SPARE_BYTES {
+            self.bytes += buffer.capacity();
+            self.buffers.push(buffer);
+        }
+    }
+}
+
+impl Transport {
+    pub(super) fn new(wire: Wire, bell: Bell) -> Self {
+        Transport {
+            wire,
+            bell,
+            is_one_host: false,
+            spares: Spares::default(),
+            fruitless_waits: 0,
+            idle_since: Instant::now(),
+        }
+    }
+
+    pub(super) fn send(&mut self, to: Rank, frame: Vec<u8>) {
+        if let Some(buffer) = self.wire.send(to, frame) {
+            self.spares.give(buffer);
+        }
+        self.bell.ring(to);
+        self.fruitless_waits = 0;
+    }
+
+    /// The next frame. Give its buffer to `spares` afterwards.
+    pub(super) fn receive(&mut self) -> Option<(Rank, Vec<u8>)> {
+        let received = self.wire.receive(|| self.spares.take());
+        if received.is_some() {
+            self.fruitless_waits = 0;
+        }
+        received
+    }
+
+    /// Takes back the buffers of finished sends, and tells whether all have finished.
+    pub(super) fn finish_sends(&mut self) -> bool {
+        self.wire.reap(|_, buffer| self.spares.give(buffer));
+        !self.wire.is_sending()
+    }
+
+    /// Gives up the processor until there may be news, and for no longer than `longest`.
+    pub(super) fn wait(&mut self, longest: Duration) {
+        self.finish_sends();
+        self.fruitless_waits = self.fruitless_waits.saturating_add(1);
+        if self.fruitless_waits <= YIELDS_BEFORE_SLEEP {
+            self.idle_since = Instant::now();
+            return thread::yield_now();
+        }
+        // A transfer that is under way needs both ends to run, and neither is rung for it.
+        let is_transferring = self.wire.is_sending() || self.wire.is_receiving();
+        let sleep = match self.is_one_host && !is_transferring {
+            true => LONGEST_SLEEP,
+            false => (self.idle_since.elapsed() / 8).clamp(SHORTEST_NAP, LONGEST_NAP),
+        };
+        if !self.bell.sleep(sleep.min(longest)) {
+            self.wire.awaited_peers().for_each(|peer| _ = self.bell.ring(peer));
+        }
+    }
+}

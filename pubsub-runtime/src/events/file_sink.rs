@@ -1,0 +1,106 @@
+use std::io;
+
+use pubsub_proto::event::BadLine;
+use pubsub_proto::output::Output;
+use pubsub_proto::wording::Wording;
+use pubsub_proto::{PubSub, Sink};
+
+use crate::io::{Inboxes, Printer};
+
+/// How records are printed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Format {
+    /// A line of text each.
+    Text(Box<Wording>),
+    /// A line of JSON each.
+    Json,
+}
+
+impl Format {
+    /// Appends the line of an output, if it is a record.
+    #[inline]
+    pub fn write(&self, output: &Output<'_>, buffer: &mut Vec<u8>) {
+        match (self, output) {
+            (Format::Text(wording), Output::Record(_, record)) => {
+                wording.write(&record.into(), buffer)
+            }
+            (Format::Json, Output::Record(line, record)) => record.write_json(*line, buffer),
+            _ => {}
+        }
+    }
+
+    pub(super) fn caption(&self, output: &Output<'_>) -> Option<String> {
+        let mut line = Vec::new();
+        self.write(output, &mut line);
+        line.pop()?;
+        String::from_utf8(line).ok()
+    }
+}
+
+/// One rank's sink: rank 0 prints, and any rank may keep inboxes.
+pub(super) struct FileSink<'a> {
+    format: &'a Format,
+    printer: Option<Printer>,
+    inboxes: Option<Inboxes>,
+    on_bad_line: &'a mut dyn FnMut(&BadLine),
+    failure: Option<io::Error>,
+}
+
+impl<'a> FileSink<'a> {
+    pub(super) fn new(
+        format: &'a Format,
+        printer: Option<Printer>,
+        inboxes: Option<Inboxes>,
+        on_bad_line: &'a mut dyn FnMut(&BadLine),
+    ) -> Self {
+        FileSink { format, printer, inboxes, on_bad_line, failure: None }
+    }
+
+    #[inline]
+    fn write(&mut self, output: &Output<'_>) -> io::Result<()> {
+        match (output, &mut self.printer, &mut self.inboxes) {
+            (Output::Record(..), Some(printer), _) => {
+                printer.print(|buffer| self.format.write(output, buffer))
+            }
+            (Output::CaughtUp, Some(printer), _) => printer.hand_over(),
+            (Output::BadLine(bad_line), Some(printer), _) => {
+                // On a terminal the message must follow the lines before it.
+                printer.drain()?;
+                (self.on_bad_line)(bad_line);
+            }
+            (Output::Article(subscriber, article), _, Some(inboxes)) => {
+                inboxes.append(*subscriber, article)
+            }
+            (Output::InboxClosed(subscriber), _, Some(inboxes)) => inboxes.store(*subscriber)?,
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
+impl Sink<PubSub> for FileSink<'_> {
+    fn emit(&mut self, output: &Output<'_>) {
+        if let Err(error) = self.write(output) {
+            self.failure.get_or_insert(error);
+        }
+    }
+
+    fn is_full(&self) -> bool {
+        self.printer.as_ref().is_some_and(Printer::is_full)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.failure.take().map_or(Ok(()), Err)?;
+        self.inboxes.as_mut().map_or(Ok(()), Inboxes::store_all)?;
+        self.printer.as_mut().map_or(Ok(()), Printer::poll)
+    }
+
+    fn close(&mut self) -> io::Result<()> {
+        let flushed = self.flush();
+        flushed.and(self.printer.as_mut().map_or(Ok(()), Printer::drain))
+    }
+
+    fn caption(&self, output: &Output<'_>) -> Option<String> {
+        self.format.caption(output)
+    }
+}

@@ -1,0 +1,51 @@
+use std::io::{self, Read};
+use std::sync::mpsc::{self, Receiver, TryRecvError};
+use std::task::{Poll, Waker};
+use std::thread;
+
+use pubsub_coordinator::reader::{TextChunks, TextSource};
+
+const QUEUED_CHUNKS: usize = 8;
+
+/// Text that a thread reads ahead, by a bounded amount. A read error ends the text.
+#[derive(Debug)]
+pub struct Reader(Receiver<String>);
+
+/// Tells after the run whether a [`Reader`] saw the true end of its input.
+#[derive(Debug)]
+pub struct ReaderHandle(Receiver<io::Error>);
+
+impl Reader {
+    /// Starts the thread. It is never joined, since a read of a terminal cannot be called off.
+    pub fn spawn(input: impl Read + Send + 'static, waker: Waker) -> (Self, ReaderHandle) {
+        let (chunks, received) = mpsc::sync_channel(QUEUED_CHUNKS);
+        let (errors, error) = mpsc::channel();
+        thread::spawn(move || {
+            let text = TextChunks::new(input)
+                .map_while(|chunk| chunk.map_err(|error| errors.send(error)).ok());
+            for _ in text.map_while(|chunk| chunks.send(chunk).ok()) {
+                waker.wake_by_ref();
+            }
+            drop(chunks);
+            waker.wake();
+        });
+        (Reader(received), ReaderHandle(error))
+    }
+}
+
+impl TextSource for Reader {
+    fn poll_chunk(&mut self) -> Poll<Option<String>> {
+        match self.0.try_recv() {
+            Ok(chunk) => Poll::Ready(Some(chunk)),
+            Err(TryRecvError::Disconnected) => Poll::Ready(None),
+            Err(TryRecvError::Empty) => Poll::Pending,
+        }
+    }
+}
+
+impl ReaderHandle {
+    /// The error that ended the text, if one did.
+    pub fn finish(self) -> io::Result<()> {
+        self.0.try_recv().map_or(Ok(()), Err)
+    }
+}
