@@ -4,14 +4,14 @@
 //! before it are settled too it is *released*: subscribers are told so, and only then asked to
 //! count or to leave. It is *finished* when their answers are in.
 
-use std::ops::Range;
+use std::mem;
 
 use pubsub_grid::Coord;
 use pubsub_proto::event::BadLine;
 use pubsub_proto::message::{BatchNumber, Message, Stamp, Subscription, Traversals};
 use pubsub_proto::output::{Output, PublisherCounts, Record, SubscriberCounts};
 use pubsub_proto::{
-    Address, CategoryId, IdList, Outbox, PubSub, PublisherId, Rank, SubscriberId, Tagged,
+    Address, CategoryId, Group, IdList, Outbox, PubSub, PublisherId, Rank, SubscriberId, Tagged,
 };
 
 use crate::window::Load;
@@ -28,7 +28,10 @@ pub(crate) struct Batch {
     entries: Vec<Entry>,
     /// The places in `entries` of `L` and `G`, which have a part that waits for the release.
     deferred: Vec<u16>,
+    /// The audiences of `P` as they arrive, and for each its event's place and where it ends.
+    /// Writing them straight to `entries` would miss the cache every time.
     audiences: IdList<'static, SubscriberId>,
+    audience_ends: Vec<(u16, u32)>,
     want_watermark: Vec<Address>,
 }
 
@@ -55,7 +58,7 @@ pub(crate) enum Outcome {
     PublisherJoined(Box<NewPublisher>),
     SubscriberJoined(SubscriberId, Rank),
     Subscribed(SubscriberId, Rank, Box<[(PublisherId, Rank)]>),
-    Published(PublisherId, CategoryId, Range<usize>),
+    Published(PublisherId, CategoryId),
     Left { id: SubscriberId, address: Address, received: u64 },
     Counted(Box<Census>),
     Refused(Box<BadLine>),
@@ -72,14 +75,21 @@ pub(crate) struct NewPublisher {
 #[derive(Debug, Default)]
 pub(crate) struct Census {
     /// The subscribers at the event, to be asked at the release.
-    pub(crate) asked: Vec<Address>,
+    pub(crate) asked: Group,
     pub(crate) publishers: Vec<PublisherCounts>,
     pub(crate) subscribers: Vec<SubscriberCounts>,
 }
 
 impl Batch {
-    pub(crate) fn new(number: BatchNumber) -> Self {
-        Batch { number, ..Batch::default() }
+    /// An empty batch with room for as much as this one holds, since the next is usually alike.
+    pub(crate) fn successor(&self) -> Self {
+        Batch {
+            number: BatchNumber(self.number.0 + 1),
+            entries: Vec::with_capacity(self.len()),
+            audiences: IdList::with_capacity(self.load.deliveries),
+            audience_ends: Vec::with_capacity(self.len()),
+            ..Batch::default()
+        }
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -112,15 +122,17 @@ impl Batch {
         self.want_watermark.extend(wants_watermark.then_some(from));
     }
 
-    /// Enters a node's report on the event at `index`.
     #[inline]
+    pub(crate) fn record_audience(&mut self, index: u16, audience: &IdList<'_, SubscriberId>) {
+        self.audiences.append(audience);
+        self.audience_ends.push((index, self.audiences.len() as u32));
+        self.due.acks += audience.len() as i64;
+        self.due.reports -= 1;
+    }
+
+    /// Enters any other report of a node on the event at `index`.
     pub(crate) fn record(&mut self, index: u16, from: Address, message: &Message<'_>) {
         match (&mut self.entries[usize::from(index)].outcome, message) {
-            (Outcome::Published(_, _, place), Message::Notified { audience, .. }) => {
-                *place = self.audiences.append(audience);
-                self.due.acks += audience.len() as i64;
-                self.due.reports -= 1;
-            }
             (
                 Outcome::Subscribed(_, _, matches),
                 Message::Subscribed { publishers, wants_watermark, .. },
@@ -145,11 +157,14 @@ impl Batch {
         }
     }
 
-    pub(crate) fn release(&self, out: &mut Outbox<'_, PubSub>) {
+    pub(crate) fn release(&mut self, out: &mut Outbox<'_, PubSub>) {
         // First, since a dismissed subscriber takes no more messages.
         if let Some(last) = self.entries.last() {
             out.resume_chapter(last.line);
-            out.send_all(&self.want_watermark, &Message::Watermark { batch: self.number });
+            out.send_all(
+                &mem::take(&mut self.want_watermark).into(),
+                &Message::Watermark { batch: self.number },
+            );
         }
         for &index in &self.deferred {
             let Entry { line, outcome } = &self.entries[usize::from(index)];
@@ -166,11 +181,16 @@ impl Batch {
     }
 
     pub(crate) fn print(self, out: &mut Outbox<'_, PubSub>) {
-        for Entry { line, outcome } in self.entries {
+        let (mut audience_of, mut start) = (vec![0..0; self.entries.len()], 0);
+        for (index, end) in self.audience_ends {
+            audience_of[usize::from(index)] = mem::replace(&mut start, end)..end;
+        }
+        for (Entry { line, outcome }, audience) in self.entries.into_iter().zip(audience_of) {
             out.resume_chapter(line);
             let mut print = |record: Record<'_>| out.emit(&Output::Record(line, record));
             match outcome {
-                Outcome::Published(publisher, category, place) => {
+                Outcome::Published(publisher, category) => {
+                    let place = audience.start as usize..audience.end as usize;
                     print(Record::Published {
                         publisher,
                         category,

@@ -54,10 +54,10 @@ impl<S: TextSource> Coordinator<S> {
         }
     }
 
-    /// Starts events until the window is full, and tells whether more input is then awaited.
+    /// Starts a turn's worth of events, and tells whether more input is then awaited.
     fn fill_window(&mut self, out: &mut Outbox<'_, PubSub>) -> bool {
         while let Some(lines) = &mut self.lines
-            && self.dispatcher.window.has_room()
+            && self.dispatcher.window.takes_more()
         {
             match lines.next_line() {
                 NextLine::Line(number, text) => {
@@ -81,8 +81,10 @@ impl<S: TextSource> Process<PubSub> for Coordinator<S> {
             Message::Ack { batch, count, wants_watermark } => {
                 window.batch(batch).acknowledge(from, count, wants_watermark);
             }
-            Message::Notified { stamp, .. }
-            | Message::Subscribed { stamp, .. }
+            Message::Notified { stamp, ref audience } => {
+                window.batch(stamp.batch).record_audience(stamp.index, audience)
+            }
+            Message::Subscribed { stamp, .. }
             | Message::Left { stamp, .. }
             | Message::PublisherCounts { stamp, .. }
             | Message::SubscriberCounts { stamp, .. } => {
@@ -99,20 +101,19 @@ impl<S: TextSource> Process<PubSub> for Coordinator<S> {
         }
         let awaits_input = self.fill_window(out);
         let window = &mut self.dispatcher.window;
-        window.close_batch();
+        window.end_turn();
         // Some events await no message, and then no message would bring us back here.
-        window.advance(out);
-        if awaits_input {
+        window.release(out);
+        let has_ended = self.lines.is_none();
+        if window.has_finished_batch() || (window.has_room() && !awaits_input && !has_ended) {
+            out.keep_working();
+        } else if awaits_input {
             out.await_outside();
             if window.is_empty() {
                 out.emit(&Output::CaughtUp);
             }
-        } else if self.lines.is_none() {
-            if window.is_empty() {
-                out.finish();
-            }
-        } else if window.has_room() {
-            out.keep_working();
+        } else if has_ended && window.is_empty() {
+            out.finish();
         }
     }
 

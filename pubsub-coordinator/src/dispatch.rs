@@ -77,7 +77,7 @@ impl Dispatcher {
         let (stamp, after) = (self.window.stamp(), self.window.traversals);
         out.send(address, &Message::Publish { stamp, after, category, body: body.as_bytes() });
         self.window.open.due.reports += 1;
-        self.window.open.push(line, Outcome::Published(id, category, 0..0));
+        self.window.open.push(line, Outcome::Published(id, category));
         let readers = self.roster.readers_of(category);
         let copies = match self.detail.articles {
             true => readers,
@@ -162,7 +162,7 @@ impl Dispatcher {
 
     fn count(&mut self, line: u64, out: Out) {
         let (stamp, after) = (self.window.stamp(), self.window.traversals);
-        out.send_all(self.roster.publishers(), &Message::Count { stamp, after });
+        out.send_all(&self.roster.publishers().to_vec().into(), &Message::Count { stamp, after });
         let census = Census { asked: self.roster.subscribers(), ..Census::default() };
         self.window.open.due.answers += self.roster.nodes();
         self.window.open.push(line, Outcome::Counted(Box::new(census)));

@@ -7,7 +7,7 @@ use hashbrown::{HashMap, HashSet};
 use pubsub_grid::{Coord, Direction, Grid};
 use pubsub_proto::event::{Categories, DEFAULT_GRID, Event};
 use pubsub_proto::message::Subscription;
-use pubsub_proto::{Address, CategoryId, PublisherId, RankCount, SubscriberId};
+use pubsub_proto::{Address, CategoryId, Group, PublisherId, RankCount, SubscriberId};
 
 use crate::placement::Placement;
 use crate::problem::{Fault, Problem, WHOLE_LINE};
@@ -84,11 +84,12 @@ impl Roster {
         neighbours.filter_map(|(side, cell)| Some((side, self.publisher_at(cell)?))).collect()
     }
 
-    pub(crate) fn subscribers(&self) -> Vec<Address> {
+    pub(crate) fn subscribers(&self) -> Group {
         let mut addresses: Vec<_> =
             self.subscribers.values().map(|member| member.address).collect();
+        // The table's own order changes from run to run.
         addresses.sort_unstable();
-        addresses
+        addresses.into()
     }
 
     pub(crate) fn nodes(&self) -> usize {
@@ -120,7 +121,7 @@ impl Roster {
     #[inline]
     fn publisher_of(&self, id: PublisherId, category: CategoryId) -> Result<Address, Problem> {
         let member = self.publishers.get(&id).ok_or(Problem::UnknownPublisher(id))?;
-        if member.categories.iter().any(|own| own == category) {
+        if member.categories.position(category).is_some() {
             return Ok(member.address);
         }
         Err(Problem::ForeignCategory { publisher: id, category, own: member.categories.clone() })

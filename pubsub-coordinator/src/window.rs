@@ -21,13 +21,13 @@ impl Limits {
     /// The default window, with at most `events` events, and at least one.
     pub const fn events(events: u16) -> Self {
         let events = if events == 0 { 1 } else { events as usize };
-        Limits(Load { events, deliveries: 512 << 10, bytes: 8 << 20 })
+        Limits(Load { events, deliveries: 1 << 20, bytes: 32 << 20 })
     }
 }
 
 impl Default for Limits {
     fn default() -> Self {
-        Limits::events(32 << 10)
+        Limits::events(u16::MAX)
     }
 }
 
@@ -78,6 +78,8 @@ pub(crate) struct Window {
     pub(crate) open: Batch,
     in_flight: VecDeque<Batch>,
     load: Load,
+    /// What this turn has started.
+    started: Load,
     /// How many of `in_flight`, from the front, are released.
     released: usize,
     pub(crate) traversals: Traversals,
@@ -93,6 +95,7 @@ impl Window {
             open: Batch::default(),
             in_flight: VecDeque::new(),
             load: Load::default(),
+            started: Load::default(),
             released: 0,
             traversals: Traversals::default(),
             finished_traversals: Traversals::default(),
@@ -109,6 +112,17 @@ impl Window {
         self.load.is_below(self.limits, 1) && self.in_flight.len() < MAX_BATCHES
     }
 
+    /// Whether this turn may start another event.
+    #[inline]
+    pub(crate) fn takes_more(&self) -> bool {
+        self.has_room() && !self.is_a_turns_worth(self.started)
+    }
+
+    pub(crate) fn end_turn(&mut self) {
+        self.close_batch();
+        self.started = Load::default();
+    }
+
     /// The stamp of the next event.
     #[inline]
     pub(crate) fn stamp(&self) -> Stamp {
@@ -119,14 +133,15 @@ impl Window {
     #[inline]
     pub(crate) fn charge(&mut self, deliveries: usize, bytes: usize) {
         self.open.load += Load { events: 1, deliveries, bytes };
-        if !self.open.load.is_below(self.limits, BATCHES_IN_A_WINDOW) {
+        self.started += Load { events: 1, deliveries, bytes };
+        if self.is_a_turns_worth(self.open.load) {
             self.close_batch();
         }
     }
 
     pub(crate) fn close_batch(&mut self) {
         if self.open.len() > 0 {
-            let next = Batch::new(BatchNumber(self.open.number.0 + 1));
+            let next = self.open.successor();
             let mut batch = std::mem::replace(&mut self.open, next);
             batch.traversals = self.traversals;
             self.load += batch.load;
@@ -155,13 +170,23 @@ impl Window {
         &mut self.in_flight[(number.0 - first) as usize]
     }
 
-    /// Releases the batches that have settled, and prints those that have finished.
+    /// Whether `load` is a batch's share of the window, or more. Rank 0 prints and starts about
+    /// that much in a turn, so that the other ranks need not wait for a whole window's worth.
+    #[inline]
+    fn is_a_turns_worth(&self, load: Load) -> bool {
+        !load.is_below(self.limits, BATCHES_IN_A_WINDOW)
+    }
+
+    /// Whether the oldest batch can be printed.
+    pub(crate) fn has_finished_batch(&self) -> bool {
+        self.released > 0 && self.in_flight[0].due.answers == 0
+    }
+
+    /// Releases the batches that have settled, and prints a turn's worth of the finished ones.
     pub(crate) fn advance(&mut self, out: &mut Outbox<'_, PubSub>) {
-        loop {
-            self.release(out);
-            if self.released == 0 || self.in_flight[0].due.answers > 0 {
-                return;
-            }
+        let mut printed = Load::default();
+        self.release(out);
+        while self.has_finished_batch() && !self.is_a_turns_worth(printed) {
             let batch = self.in_flight.pop_front().expect("a batch is released");
             self.released -= 1;
             self.load -= batch.load;
@@ -171,14 +196,17 @@ impl Window {
                     self.closing_inboxes.remove(&id);
                 }
             }
+            printed += batch.load;
             batch.print(out);
+            self.release(out);
         }
     }
 
-    fn release(&mut self, out: &mut Outbox<'_, PubSub>) {
-        while let Some(batch) = self.in_flight.get(self.released)
+    pub(crate) fn release(&mut self, out: &mut Outbox<'_, PubSub>) {
+        let oldest = self.in_flight.front().map(|batch| batch.number);
+        while let Some(batch) = self.in_flight.get_mut(self.released)
             && batch.is_settled()
-            && batch.released_after < Some(self.in_flight[0].number)
+            && batch.released_after < oldest
         {
             batch.release(out);
             self.released += 1;

@@ -3,7 +3,8 @@
 use bincode::config::{self, Config};
 use bincode::enc::write::Writer;
 use bincode::error::EncodeError;
-use serde::{Deserialize, Serialize};
+use bincode::serde::BorrowedSerdeDecoder;
+use serde::{Deserialize, Deserializer, Serialize};
 
 /// The size of the largest message. It also bounds what a damaged length can allocate.
 pub const MAX_MESSAGE_BYTES: usize = 256 << 20;
@@ -23,7 +24,8 @@ pub enum WireError {
 }
 
 fn format() -> impl Config {
-    config::standard().with_limit::<MAX_MESSAGE_BYTES>()
+    // Numbers of fixed width take more bytes, but no branches, which on balance is faster.
+    config::standard().with_fixed_int_encoding().with_limit::<MAX_MESSAGE_BYTES>()
 }
 
 struct Append<'a>(&'a mut Vec<u8>);
@@ -47,11 +49,32 @@ pub fn encode<T: Serialize>(value: &T, buffer: &mut Vec<u8>) {
 }
 
 /// Decodes a value that fills `bytes`, and may borrow from them.
-#[inline]
 pub fn decode<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T, WireError> {
-    match bincode::serde::borrow_decode_from_slice(bytes, format()) {
-        Ok((value, used)) if used == bytes.len() => Ok(value),
-        Ok(_) => Err(WireError::Damaged("bytes follow its end".to_owned())),
-        Err(error) => Err(WireError::Damaged(error.to_string())),
+    let mut decoder = BorrowedSerdeDecoder::from_slice(bytes, format(), ());
+    let value = T::deserialize(decoder.as_deserializer()).map_err(|error| damaged(&error))?;
+    expect_end(decoder.as_deserializer()).map(|()| value)
+}
+
+/// As [`decode`], but lends the value where it was built. Moving a message that has just been
+/// written field by field takes longer than decoding it.
+#[inline(always)]
+pub fn with_decoded<'a, T: Deserialize<'a>>(
+    bytes: &'a [u8],
+    borrow: impl FnOnce(&T) -> Result<(), WireError>,
+) -> Result<(), WireError> {
+    let mut decoder = BorrowedSerdeDecoder::from_slice(bytes, format(), ());
+    match &T::deserialize(decoder.as_deserializer()) {
+        Ok(value) => expect_end(decoder.as_deserializer()).and_then(|()| borrow(value)),
+        Err(error) => Err(damaged(error)),
     }
+}
+
+#[inline(always)]
+fn expect_end<'a>(rest: impl Deserializer<'a>) -> Result<(), WireError> {
+    u8::deserialize(rest).map_or(Ok(()), |_| Err(damaged(&"bytes follow its end")))
+}
+
+#[cold]
+fn damaged(why: &dyn std::fmt::Display) -> WireError {
+    WireError::Damaged(why.to_string())
 }

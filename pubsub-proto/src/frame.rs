@@ -12,9 +12,10 @@ use std::mem;
 
 use serde::Serialize;
 
+use crate::append::Padded;
 use crate::codec::{self, MAX_MESSAGE_BYTES, WireError};
 use crate::process::Chapter;
-use crate::{Address, Rank};
+use crate::{Address, Group, Rank};
 
 /// The first bytes of a frame. The last is the version of the wire format.
 pub const MARK: [u8; 4] = *b"PSF\x01";
@@ -29,9 +30,7 @@ pub struct Post {
     lane_mask: usize,
     /// The lanes that hold letters.
     filled: Vec<Rank>,
-    /// The lanes that the message being sent goes to.
-    addressed: Vec<usize>,
-    payload: Vec<u8>,
+    payload: Padded,
 }
 
 #[derive(Debug, Default)]
@@ -39,7 +38,6 @@ struct Lane {
     frame: Vec<u8>,
     last_origin: Option<(Address, Chapter)>,
     last_receivers: Vec<Address>,
-    receivers: Vec<Address>,
 }
 
 impl Post {
@@ -49,8 +47,7 @@ impl Post {
             lanes: (0..lanes).map(|_| Lane::default()).collect(),
             lane_mask: if lanes == 1 { 0 } else { usize::MAX },
             filled: Vec::new(),
-            addressed: Vec::new(),
-            payload: Vec::new(),
+            payload: Padded::default(),
         }
     }
 
@@ -65,12 +62,7 @@ impl Post {
 
     /// Adds a message for many nodes. It is encoded once, and copied once for each lane.
     #[inline]
-    pub fn send_all(
-        &mut self,
-        origin: (Address, Chapter),
-        to: &[Address],
-        message: &impl Serialize,
-    ) {
+    pub fn send_all(&mut self, origin: (Address, Chapter), to: &Group, message: &impl Serialize) {
         if to.is_empty() {
             return;
         }
@@ -78,23 +70,12 @@ impl Post {
             lane.open(0, &mut self.filled);
             return lane.write(origin, to, |frame| codec::encode(message, frame));
         }
-        self.payload.clear();
-        codec::encode(message, &mut self.payload);
-        for &address in to {
-            let index = address.rank().index();
-            let receivers = &mut self.lanes[index].receivers;
-            if receivers.is_empty() {
-                self.addressed.push(index);
-            }
-            receivers.push(address);
-        }
-        for index in self.addressed.drain(..) {
+        self.payload.set(|payload| codec::encode(message, payload));
+        for receivers in to.chunk_by(|a, b| a.rank() == b.rank()) {
+            let index = receivers[0].rank().index();
             let lane = &mut self.lanes[index];
-            let mut receivers = mem::take(&mut lane.receivers);
             lane.open(index, &mut self.filled);
-            lane.write(origin, &receivers, |frame| frame.extend_from_slice(&self.payload));
-            receivers.clear();
-            lane.receivers = receivers;
+            lane.write(origin, receivers, |frame| self.payload.append_to(frame));
         }
     }
 
@@ -132,7 +113,8 @@ impl Lane {
     ) {
         let head_at = self.frame.len();
         self.frame.extend_from_slice(&[0; 4]);
-        let same_route = self.last_origin == Some(origin) && self.last_receivers == receivers;
+        let same_route =
+            self.last_origin == Some(origin) && self.last_receivers.iter().eq(receivers);
         if !same_route {
             self.write_route(origin, receivers);
         }
@@ -144,15 +126,18 @@ impl Lane {
         self.frame[head_at..head_at + 4].copy_from_slice(&head.to_le_bytes());
     }
 
+    #[inline(always)]
     fn write_route(&mut self, origin: (Address, Chapter), receivers: &[Address]) {
         let (from, chapter) = origin;
         self.frame.extend_from_slice(&from.0.to_le_bytes());
         self.frame.extend_from_slice(&chapter.0.to_le_bytes());
         self.frame.extend_from_slice(&(receivers.len() as u32).to_le_bytes());
-        self.frame.extend(receivers.iter().flat_map(|to| to.0.to_le_bytes()));
         self.last_origin = Some(origin);
         self.last_receivers.clear();
-        self.last_receivers.extend_from_slice(receivers);
+        for &to in receivers {
+            self.frame.extend_from_slice(&to.0.to_le_bytes());
+            self.last_receivers.push(to);
+        }
     }
 }
 
@@ -173,46 +158,41 @@ impl<'a> Route<'a> {
     }
 }
 
-/// Reads the letters of a frame, in the order of their sending.
-#[derive(Debug)]
-pub struct Letters<'a> {
-    rest: &'a [u8],
-    route: Option<Route<'a>>,
+/// Gives `take` the route and the encoded message of each letter, in the order of their sending.
+#[inline(always)]
+pub fn read_letters<'a>(
+    frame: &'a [u8],
+    mut take: impl FnMut(Route<'a>, &'a [u8]) -> Result<(), WireError>,
+) -> Result<(), WireError> {
+    let mut rest = frame.strip_prefix(&MARK).ok_or(WireError::Foreign)?;
+    let mut route =
+        Route { from: Address::COORDINATOR, chapter: Chapter::default(), receivers: &[] };
+    while !rest.is_empty() {
+        let head = u32::from_le_bytes(split_array(&mut rest)?);
+        if head & 1 == 1 {
+            route.from = Address(u64::from_le_bytes(split_array(&mut rest)?));
+            route.chapter = Chapter(u32::from_le_bytes(split_array(&mut rest)?));
+            let count = u32::from_le_bytes(split_array(&mut rest)?) as usize;
+            route.receivers =
+                split(&mut rest, count.saturating_mul(size_of::<AddressBytes>()))?.as_chunks().0;
+        }
+        if route.receivers.is_empty() {
+            return Err(WireError::Damaged("it is for nobody".to_owned()));
+        }
+        take(route, split(&mut rest, head as usize >> 1)?)?;
+    }
+    Ok(())
 }
 
-impl<'a> Letters<'a> {
-    /// Starts on a frame.
-    pub fn new(frame: &'a [u8]) -> Result<Self, WireError> {
-        let rest = frame.strip_prefix(&MARK).ok_or(WireError::Foreign)?;
-        Ok(Letters { rest, route: None })
+#[inline(always)]
+fn split<'a>(rest: &mut &'a [u8], length: usize) -> Result<&'a [u8], WireError> {
+    match rest.split_off(..length) {
+        Some(bytes) => Ok(bytes),
+        None => Err(WireError::Truncated),
     }
+}
 
-    /// The route and encoded message of the next letter, or `None` at the end of the frame.
-    #[inline]
-    pub fn read(&mut self) -> Result<Option<(Route<'a>, &'a [u8])>, WireError> {
-        if self.rest.is_empty() {
-            return Ok(None);
-        }
-        self.letter().map(Some).ok_or(WireError::Truncated)
-    }
-
-    #[inline]
-    fn letter(&mut self) -> Option<(Route<'a>, &'a [u8])> {
-        let head = u32::from_le_bytes(self.array()?);
-        if head & 1 == 1 {
-            let from = Address(u64::from_le_bytes(self.array()?));
-            let chapter = Chapter(u32::from_le_bytes(self.array()?));
-            let count = u32::from_le_bytes(self.array()?) as usize;
-            let bytes = self.rest.split_off(..count.checked_mul(size_of::<AddressBytes>())?)?;
-            self.route = Some(Route { from, chapter, receivers: bytes.as_chunks().0 });
-        }
-        Some((self.route?, self.rest.split_off(..head as usize >> 1)?))
-    }
-
-    #[inline]
-    fn array<const N: usize>(&mut self) -> Option<[u8; N]> {
-        let (array, rest) = self.rest.split_first_chunk()?;
-        self.rest = rest;
-        Some(*array)
-    }
+#[inline(always)]
+fn split_array<const N: usize>(rest: &mut &[u8]) -> Result<[u8; N], WireError> {
+    split(rest, N).map(|bytes| bytes.try_into().expect("it has N bytes"))
 }

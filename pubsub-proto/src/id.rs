@@ -83,6 +83,15 @@ impl<'a, T: Id> IdList<'a, T> {
         self.words.iter().map(|&word| u32::from_le_bytes(word).into())
     }
 
+    /// The place of `id` in a list without repeats. Short lists are searched without a branch.
+    #[inline]
+    pub fn position(&self, id: T) -> Option<usize> {
+        let wanted = id.into().to_le_bytes();
+        let places =
+            self.words.iter().zip(1..).map(|(&word, place)| usize::from(word == wanted) * place);
+        places.sum::<usize>().checked_sub(1)
+    }
+
     /// The whole list, without copying it.
     pub fn borrowed(&self) -> IdList<'_, T> {
         IdList::of(Cow::Borrowed(&self.words))
@@ -98,11 +107,9 @@ impl<'a, T: Id> IdList<'a, T> {
         self.words.to_mut().push(id.into().to_le_bytes());
     }
 
-    /// Adds a list at the end, and tells where it now stands.
-    pub fn append(&mut self, other: &IdList<'_, T>) -> Range<usize> {
-        let start = self.len();
+    /// Adds a list at the end.
+    pub fn append(&mut self, other: &IdList<'_, T>) {
         self.words.to_mut().extend_from_slice(&other.words);
-        start..self.len()
     }
 }
 

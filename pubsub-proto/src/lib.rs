@@ -5,6 +5,7 @@
 //! out, and the [`output`] that results, in its [`wording`].
 
 pub mod address;
+mod append;
 pub mod codec;
 pub mod event;
 pub mod frame;
@@ -16,7 +17,7 @@ pub mod portrait;
 pub mod process;
 pub mod wording;
 
-pub use address::{Address, Rank, RankCount};
+pub use address::{Address, Group, Rank, RankCount};
 pub use id::{CategoryId, IdList, PublisherId, SubscriberId};
 pub use outbox::Outbox;
 pub use process::{Process, Protocol, Sink, Tagged, Timer};

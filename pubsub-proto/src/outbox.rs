@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use crate::frame::Post;
 use crate::process::Chapter;
-use crate::{Address, Protocol, Sink, Tagged, Timer};
+use crate::{Address, Group, Protocol, Sink, Tagged, Timer};
 
 /// Takes what a handler does. Nothing leaves before the handler has returned.
 pub struct Outbox<'a, P: Protocol> {
@@ -44,7 +44,7 @@ impl<'a, P: Protocol> Outbox<'a, P> {
 
     /// Sends one message to many nodes. It crosses to each rank once.
     #[inline]
-    pub fn send_all(&mut self, to: &[Address], message: &P::Message<'_>) {
+    pub fn send_all(&mut self, to: &Group, message: &P::Message<'_>) {
         self.tell_witness(to, message);
         self.desk.post.send_all((self.desk.node, self.desk.chapter), to, message);
     }

@@ -2,6 +2,7 @@
 
 use strum::{EnumCount, EnumIter, EnumString, IntoEnumIterator, IntoStaticStr};
 
+use crate::append::{Padded, decimal};
 use crate::output::Record;
 use crate::{IdList, SubscriberId};
 
@@ -133,7 +134,7 @@ impl<'a> From<&'a Record<'_>> for Line<'a> {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Piece {
     /// Words, printed as they are.
-    Text(String),
+    Text(Padded),
     /// The number at this place in [`Line::numbers`].
     Number(usize),
     /// The list of subscribers, with a blank between them.
@@ -182,24 +183,23 @@ impl Wording {
             return Err(TemplateError::LineBreak);
         }
         let mut pieces = Vec::new();
-        let mut rest = template;
+        let (mut text, mut rest) = (String::new(), template);
         while let Some(next) = rest.chars().next() {
             let doubled = rest.starts_with("{{") || rest.starts_with("}}");
             if next == '{' && !doubled {
                 let (name, after) =
                     rest[1..].split_once('}').ok_or(TemplateError::LoneBrace('{'))?;
+                pieces.extend(words(&mut text));
                 pieces.push(field(kind, name.trim())?);
                 rest = after;
             } else if next == '}' && !doubled {
                 return Err(TemplateError::LoneBrace('}'));
             } else {
-                match pieces.last_mut() {
-                    Some(Piece::Text(text)) => text.push(next),
-                    _ => pieces.push(Piece::Text(next.into())),
-                }
+                text.push(next);
                 rest = &rest[next.len_utf8() + usize::from(doubled)..];
             }
         }
+        pieces.extend(words(&mut text));
         self.templates[kind as usize] = pieces;
         Ok(())
     }
@@ -213,19 +213,18 @@ impl Wording {
     #[inline]
     pub fn write(&self, line: &Line<'_>, buffer: &mut Vec<u8>) {
         let template = self.template(line.kind);
-        let mut digits = itoa::Buffer::new();
         for piece in template {
             match piece {
-                Piece::Text(text) => buffer.extend_from_slice(text.as_bytes()),
+                Piece::Text(text) => text.append_to(buffer),
                 Piece::Number(place) => {
-                    buffer.extend_from_slice(digits.format(line.numbers[*place]).as_bytes());
+                    decimal(buffer, line.numbers[*place]);
                 }
                 Piece::List => {
                     for (place, id) in line.list.iter().enumerate() {
                         if place > 0 {
                             buffer.push(b' ');
                         }
-                        buffer.extend_from_slice(digits.format(id.0).as_bytes());
+                        decimal(buffer, id.0.into());
                     }
                 }
             }
@@ -242,6 +241,13 @@ impl Wording {
         buffer.pop();
         String::from_utf8(buffer).expect("templates and digits are text")
     }
+}
+
+/// Takes the text that has gathered, if there is any.
+fn words(text: &mut String) -> Option<Piece> {
+    let mut words = Padded::default();
+    words.set(|bytes| *bytes = std::mem::take(text).into_bytes());
+    (!words.as_bytes().is_empty()).then_some(Piece::Text(words))
 }
 
 fn field(kind: LineKind, name: &str) -> Result<Piece, TemplateError> {

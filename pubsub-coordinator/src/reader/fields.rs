@@ -22,7 +22,7 @@ impl<'a> Fields<'a> {
     }
 
     /// Moves to the next field, and gives its first byte. A comment is no field.
-    #[inline]
+    #[inline(always)]
     pub(super) fn peek(&mut self) -> Option<u8> {
         loop {
             match *self.line.as_bytes().get(self.at)? {
@@ -38,7 +38,7 @@ impl<'a> Fields<'a> {
     }
 
     /// The field that [`Self::peek`] found, and where it stands.
-    #[inline]
+    #[inline(always)]
     pub(super) fn word(&mut self) -> (&'a str, Range<usize>) {
         let rest = self.rest();
         let plain = rest.bytes().take_while(u8::is_ascii_alphanumeric).count();
@@ -51,10 +51,20 @@ impl<'a> Fields<'a> {
     }
 
     /// The next field as a number, or `None` at the end of the line.
-    #[inline]
+    #[inline(always)]
     pub(super) fn number(&mut self) -> Result<Option<u32>, Fault> {
         if self.peek().is_none() {
             return Ok(None);
+        }
+        // Up to nine digits cannot overflow, and that is nearly every field.
+        let rest = &self.line.as_bytes()[self.at..];
+        let digits = rest.iter().take(9).take_while(|byte| byte.is_ascii_digit());
+        let (length, number) = digits.fold((0, 0), |(length, number), digit| {
+            (length + 1, number * 10 + u32::from(digit - b'0'))
+        });
+        if matches!(rest.get(length), None | Some(b' ')) {
+            self.at += length;
+            return Ok(Some(number));
         }
         let (word, span) = self.word();
         word.parse().map(Some).map_err(|_| Problem::with_number(word).at(span))

@@ -1,4 +1,4 @@
-use pubsub_proto::{Address, IdList, SubscriberId};
+use pubsub_proto::{Address, Group, IdList, SubscriberId};
 
 /// The subscribers of one category, kept sorted and ready to send to.
 ///
@@ -6,7 +6,10 @@ use pubsub_proto::{Address, IdList, SubscriberId};
 #[derive(Debug, Default)]
 pub(super) struct Audience {
     ids: IdList<'static, SubscriberId>,
+    /// In the order of `ids`.
     addresses: Vec<Address>,
+    /// The same by rank, made when first needed.
+    group: Option<Group>,
     /// An address for a subscriber that came, and none for one that went.
     changes: Vec<(SubscriberId, Option<Address>)>,
     size: u64,
@@ -33,11 +36,11 @@ impl Audience {
     }
 
     #[inline]
-    pub(super) fn members(&mut self) -> (IdList<'_, SubscriberId>, &[Address]) {
+    pub(super) fn members(&mut self) -> (IdList<'_, SubscriberId>, &Group) {
         if !self.changes.is_empty() {
             self.merge();
         }
-        (self.ids.borrowed(), &self.addresses)
+        (self.ids.borrowed(), self.group.get_or_insert_with(|| self.addresses.clone().into()))
     }
 
     fn note(&mut self, subscriber: SubscriberId, address: Option<Address>) {
@@ -68,7 +71,7 @@ impl Audience {
             }
         }
         old.for_each(keep);
-        (self.ids, self.addresses) = (ids, addresses);
+        (self.ids, self.addresses, self.group) = (ids, addresses, None);
         self.changes.clear();
     }
 }

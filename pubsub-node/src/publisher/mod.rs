@@ -71,7 +71,7 @@ impl Publisher {
         for &subscription in &join.standing {
             self.topics.apply(Change::Add(subscription));
         }
-        let adopted: Vec<_> = join.standing.iter().map(|standing| standing.address).collect();
+        let adopted = join.standing.iter().map(|standing| standing.address).collect();
         out.send_all(&adopted, &Message::Adopted { stamp: join.stamp, publisher: self.id });
         self.acknowledge_join_if_welcomed();
     }

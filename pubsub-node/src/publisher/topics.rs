@@ -2,7 +2,7 @@ use hashbrown::HashMap;
 use pubsub_proto::event::Categories;
 use pubsub_proto::message::Subscription;
 use pubsub_proto::output::PublishedIn;
-use pubsub_proto::{Address, CategoryId, IdList, SubscriberId};
+use pubsub_proto::{CategoryId, Group, IdList, SubscriberId};
 
 use super::audience::Audience;
 
@@ -43,7 +43,7 @@ impl Topics {
 
     /// Our topics among `wanted`, as in [`Subscription::topics`].
     pub(super) fn matching(&self, wanted: &Categories<'_>) -> u64 {
-        let bit = |(place, own)| u64::from(wanted.iter().any(|other| other == own)) << place;
+        let bit = |(place, own)| u64::from(wanted.position(own).is_some()) << place;
         self.categories.iter().enumerate().map(bit).sum()
     }
 
@@ -67,11 +67,8 @@ impl Topics {
 
     /// Counts one article, and gives its audience by ascending id.
     #[inline]
-    pub(super) fn publish(
-        &mut self,
-        category: CategoryId,
-    ) -> (IdList<'_, SubscriberId>, &[Address]) {
-        let place = self.categories.iter().position(|own| own == category);
+    pub(super) fn publish(&mut self, category: CategoryId) -> (IdList<'_, SubscriberId>, &Group) {
+        let place = self.categories.position(category);
         let topic = &mut self.topics[place.expect("the coordinator checks the category")];
         topic.published += 1;
         topic.audience.members()

@@ -18,6 +18,8 @@ pub(super) struct Ledger {
     categories: BTreeMap<CategoryId, u64>,
     /// By ascending batch.
     pages: VecDeque<Page>,
+    /// A guess at the place of the next article's page.
+    last_used: usize,
 }
 
 #[derive(Debug, Default)]
@@ -46,6 +48,7 @@ impl Ledger {
             publishers: HashSet::new(),
             categories: BTreeMap::new(),
             pages: VecDeque::new(),
+            last_used: 0,
         }
     }
 
@@ -145,16 +148,20 @@ impl Ledger {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn page(&mut self, batch: BatchNumber) -> (&mut Page, bool) {
-        let found = match self.pages.back() {
-            Some(newest) if newest.batch == batch => Ok(self.pages.len() - 1),
-            _ => self.pages.binary_search_by_key(&batch, |page| page.batch),
-        };
-        let (Ok(place) | Err(place)) = found;
+        let is_known = self.pages.get(self.last_used).is_some_and(|page| page.batch == batch);
+        let opened = !is_known && self.turn_to(batch);
+        (&mut self.pages[self.last_used], opened)
+    }
+
+    /// Makes the page of `batch` the last used, and tells whether it had to be opened.
+    fn turn_to(&mut self, batch: BatchNumber) -> bool {
+        let found = self.pages.binary_search_by_key(&batch, |page| page.batch);
+        self.last_used = found.unwrap_or_else(|place| place);
         if found.is_err() {
-            self.pages.insert(place, Page { batch, ..Page::default() });
+            self.pages.insert(self.last_used, Page { batch, ..Page::default() });
         }
-        (&mut self.pages[place], found.is_err())
+        found.is_err()
     }
 }

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use hashbrown::HashMap;
 use pubsub_proto::codec::{self, WireError};
-use pubsub_proto::frame::{Letters, Post};
+use pubsub_proto::frame::{Post, read_letters};
 use pubsub_proto::outbox::{Desk, Request, Witness};
 use pubsub_proto::portrait::{Mood, Portrait};
 use pubsub_proto::process::Chapter;
@@ -98,36 +98,35 @@ impl<'a, P: Protocol> Host<'a, P> {
     }
 
     pub(super) fn deliver_frame(&mut self, frame: &[u8]) -> Result<(), WireError> {
-        let mut letters = Letters::new(frame)?;
-        while let Some((route, payload)) = letters.read()? {
-            self.deliver((route.from, route.chapter), route.receivers(), payload)?;
-        }
-        Ok(())
+        read_letters(frame, |route, payload| {
+            self.deliver((route.from, route.chapter), route.receivers(), payload)
+        })
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn deliver(
         &mut self,
         origin: Origin,
         receivers: impl ExactSizeIterator<Item = Address>,
         payload: &[u8],
     ) -> Result<(), WireError> {
-        let message: P::Message<'_> = codec::decode(payload)?;
-        let mut delivered = receivers.len();
-        for to in receivers {
-            if !self.call(to, Some(origin.1), Call::Message(origin.0, &message)) {
-                delivered -= 1;
-                self.deliver_to_newcomer(origin, to, &message, payload)?;
+        codec::with_decoded(payload, |message: &P::Message<'_>| {
+            let mut delivered = receivers.len();
+            for to in receivers {
+                if !self.call(to, Some(origin.1), Call::Message(origin.0, message)) {
+                    delivered -= 1;
+                    self.deliver_to_newcomer(origin, to, message, payload)?;
+                }
             }
-        }
-        if let Some(counts) = &mut self.counts {
-            let kind = message.kind();
-            match counts.iter_mut().find(|(known, _)| std::ptr::eq(*known, kind)) {
-                Some((_, count)) => *count += delivered as u64,
-                None => counts.push((kind, delivered as u64)),
+            if let Some(counts) = &mut self.counts {
+                let kind = message.kind();
+                match counts.iter_mut().find(|(known, _)| std::ptr::eq(*known, kind)) {
+                    Some((_, count)) => *count += delivered as u64,
+                    None => counts.push((kind, delivered as u64)),
+                }
             }
-        }
-        Ok(())
+            Ok(())
+        })
     }
 
     #[inline(never)]

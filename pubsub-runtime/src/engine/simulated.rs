@@ -10,7 +10,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use hashbrown::HashMap;
-use pubsub_proto::frame::Letters;
+use pubsub_proto::frame::read_letters;
 use pubsub_proto::{Address, Protocol, Sink};
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
@@ -159,8 +159,7 @@ impl<'s> Network<'s> {
     /// Plans what the last handlers have sent and asked for.
     fn collect<P: Protocol>(&mut self, host: &mut Host<'_, P>) -> Result<(), Error> {
         if let Some((_, frame)) = host.post().take(|| mem::take(&mut self.spare_frame)) {
-            let mut letters = Letters::new(&frame)?;
-            while let Some((route, payload)) = letters.read()? {
+            read_letters(&frame, |route, payload| {
                 let payload = Rc::<[u8]>::from(payload);
                 for to in route.receivers() {
                     let arrival = self.arrival(route.from, to);
@@ -169,7 +168,8 @@ impl<'s> Network<'s> {
                         Step::Deliver((route.from, route.chapter), to, payload.clone()),
                     );
                 }
-            }
+                Ok(())
+            })?;
             self.spare_frame = frame;
         }
         host.take_due_idle(&mut self.due_idle);

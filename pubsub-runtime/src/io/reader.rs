@@ -5,7 +5,7 @@ use std::thread;
 
 use pubsub_coordinator::reader::{TextChunks, TextSource};
 
-const QUEUED_CHUNKS: usize = 8;
+const QUEUED_CHUNKS: usize = 32;
 
 /// Text that a thread reads ahead, by a bounded amount. A read error ends the text.
 #[derive(Debug)]

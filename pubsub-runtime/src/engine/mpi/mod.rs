@@ -25,8 +25,8 @@ use self::wire::Wire;
 use super::{Host, Report};
 use crate::{Error, Status};
 
-/// A turn takes in about this much at most before it answers, so that its frames stay in the cache.
-const TURN_BYTES: usize = 256 << 10;
+/// A turn takes in about this much at most before it answers, so that others are not kept waiting.
+const TURN_BYTES: usize = 1 << 20;
 
 pub(crate) struct World {
     /// `None` once MPI is finalised.

@@ -10,9 +10,11 @@ use super::wire::Wire;
 
 /// A rank yields this often before it sleeps, as an answer often comes at once.
 const YIELDS_BEFORE_SLEEP: u32 = 2;
+/// Messages from other hosts come without a ring, so a rank naps, the longer the quieter it is.
 const SHORTEST_NAP: Duration = Duration::from_micros(50);
-/// For a rank that messages can reach without a ring.
 const LONGEST_NAP: Duration = Duration::from_millis(10);
+/// On one host a ring is rarely missed, and then only while a frame is under way.
+const SLEEP_WHILE_TRANSFERRING: Duration = Duration::from_millis(2);
 const LONGEST_SLEEP: Duration = Duration::from_millis(200);
 const MAX_SPARE_BYTES: usize = 16 << 20;
 
@@ -87,18 +89,23 @@ impl Transport {
     pub(super) fn wait(&mut self, longest: Duration) {
         self.finish_sends();
         self.fruitless_waits = self.fruitless_waits.saturating_add(1);
+        // Unless MPI can read the sender's memory, a large frame moves only while the sender runs.
+        if let Some(sender) = self.wire.awaited_sender() {
+            self.bell.ring(sender);
+        }
         if self.fruitless_waits <= YIELDS_BEFORE_SLEEP {
             self.idle_since = Instant::now();
             return thread::yield_now();
         }
-        // A transfer that is under way needs both ends to run, and neither is rung for it.
-        let is_transferring = self.wire.is_sending() || self.wire.is_receiving();
-        let sleep = match self.is_one_host && !is_transferring {
+        let is_transferring = self.wire.is_sending() || self.wire.awaited_sender().is_some();
+        let sleep = match self.is_one_host {
+            true if is_transferring => SLEEP_WHILE_TRANSFERRING,
             true => LONGEST_SLEEP,
             false => (self.idle_since.elapsed() / 8).clamp(SHORTEST_NAP, LONGEST_NAP),
         };
         if !self.bell.sleep(sleep.min(longest)) {
-            self.wire.awaited_peers().for_each(|peer| _ = self.bell.ring(peer));
+            // The ring may have come before MPI had room for the frame.
+            self.wire.awaited_receivers().for_each(|receiver| _ = self.bell.ring(receiver));
         }
     }
 }

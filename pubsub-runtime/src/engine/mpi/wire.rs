@@ -116,18 +116,18 @@ impl Wire {
         self.take_received()
     }
 
-    /// The ranks that must run for our sends and receives to complete.
-    pub(super) fn awaited_peers(&self) -> impl Iterator<Item = Rank> {
-        let receiving = self.receiving.iter().map(|(transfer, _)| transfer);
-        self.sending.iter().chain(receiving).map(|transfer| transfer.peer)
+    /// The ranks that our unfinished sends are for.
+    pub(super) fn awaited_receivers(&self) -> impl Iterator<Item = Rank> {
+        self.sending.iter().map(|transfer| transfer.peer)
+    }
+
+    /// The sender of the next message, if that has begun to arrive.
+    pub(super) fn awaited_sender(&self) -> Option<Rank> {
+        self.receiving.front().map(|(transfer, _)| transfer.peer)
     }
 
     pub(super) fn is_sending(&self) -> bool {
         !self.sending.is_empty()
-    }
-
-    pub(super) fn is_receiving(&self) -> bool {
-        !self.receiving.is_empty()
     }
 
     fn take_received(&mut self) -> Option<(Rank, Vec<u8>)> {
