@@ -1,8 +1,10 @@
 //! The `pubsub` command: arguments, messages and exit codes.
 
 mod commands;
+mod exploring;
 mod messages;
 mod options;
+mod tracing;
 
 use std::env;
 use std::ffi::OsString;

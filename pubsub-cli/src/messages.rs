@@ -43,17 +43,25 @@ pub fn usage(message: impl Display) -> anyhow::Error {
     Error::Usage(message.to_string()).into()
 }
 
+/// An error that ends a command with the picture of a bad line, and exit code 2.
+pub fn refusal(file: impl Display, bad_line: BadLine) -> anyhow::Error {
+    usage(picture(file, &bad_line))
+}
+
+/// Reports a bad line, and lets the command go on.
 pub fn bad_line(file: impl Display, bad_line: &BadLine) {
+    Console::show_error(&picture(file, bad_line));
+}
+
+fn picture(file: impl Display, bad_line: &BadLine) -> String {
     let snippet = Snippet::source(&bad_line.text)
         .line_start(bad_line.line as usize)
         .path(file.to_string())
         .annotation(AnnotationKind::Primary.span(bad_line.span.clone()));
-    let report = Level::ERROR
-        .primary_title(&bad_line.cause)
-        .element(snippet)
-        .element(Level::HELP.message(&bad_line.fix));
+    let title = Level::ERROR.no_name().primary_title(&bad_line.cause);
+    let report = title.element(snippet).element(Level::HELP.message(&bad_line.fix));
     let has_colour = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
-    say(if has_colour { Renderer::styled() } else { Renderer::plain() }.render(&[report]));
+    if has_colour { Renderer::styled() } else { Renderer::plain() }.render(&[report])
 }
 
 /// Prints `--stats`. `extra` rows stand between the messages and the time.

@@ -3,10 +3,16 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 use pubsub_proto::RankCount;
+use pubsub_proto::wording::Wording;
+use pubsub_runtime::events::{Format, wording_file};
+use pubsub_runtime::io::Input;
 use pubsub_runtime::launch::{EngineKind, Launch};
+
+use crate::messages::{refusal, usage};
 
 /// Where a job runs.
 #[derive(Debug, Args)]
@@ -61,6 +67,32 @@ pub enum FormatName {
     Text,
     /// One JSON object a line
     Json,
+}
+
+/// Another course's words for the printed lines.
+#[derive(Debug, Args)]
+pub struct WordingOption {
+    /// A TOML file with a template for each kind of line; `pubsub lines` prints ours
+    #[arg(long, value_name = "FILE")]
+    lines: Option<PathBuf>,
+}
+
+impl WordingOption {
+    pub fn load(&self) -> Result<Wording> {
+        let Some(file) = self.lines.clone().map(Input::Path) else { return Ok(Wording::default()) };
+        wording_file::parse(&file.open()?.into_text()?).map_err(|bad_line| refusal(file, *bad_line))
+    }
+
+    /// How records are printed, given `--format` too.
+    pub fn format(&self, name: FormatName) -> Result<Format> {
+        match name {
+            FormatName::Text => Ok(Format::Text(self.load()?.into())),
+            FormatName::Json if self.lines.is_none() => Ok(Format::Json),
+            FormatName::Json => {
+                Err(usage("`--lines` words the text format, so it cannot go with `--format json`"))
+            }
+        }
+    }
 }
 
 /// Reads a library's enum by the names that strum gives it.

@@ -5,9 +5,11 @@
 //! count or to leave. It is *finished* when their answers are in.
 
 use std::mem;
+use std::ops::Range;
 
 use pubsub_grid::Coord;
 use pubsub_proto::event::BadLine;
+use pubsub_proto::id::EventIndex;
 use pubsub_proto::message::{BatchNumber, Message, Stamp, Subscription, Traversals};
 use pubsub_proto::output::{Output, PublisherCounts, Record, SubscriberCounts};
 use pubsub_proto::{
@@ -27,11 +29,12 @@ pub(crate) struct Batch {
     pub(crate) due: Due,
     entries: Vec<Entry>,
     /// The places in `entries` of `L` and `G`, which have a part that waits for the release.
-    deferred: Vec<u16>,
-    /// The audiences of `P` as they arrive, and for each its event's place and where it ends.
-    /// Writing them straight to `entries` would miss the cache every time.
+    deferred: Vec<EventIndex>,
+    /// The audiences of `P`, end to end.
     audiences: IdList<'static, SubscriberId>,
-    audience_ends: Vec<(u16, u32)>,
+    /// Where each event's stands. It is apart from `entries`, since reports come in any order and
+    /// a small table stays in the cache.
+    audience_of: Vec<Range<u32>>,
     want_watermark: Vec<Address>,
 }
 
@@ -86,8 +89,7 @@ impl Batch {
         Batch {
             number: BatchNumber(self.number.0 + 1),
             entries: Vec::with_capacity(self.len()),
-            audiences: IdList::with_capacity(self.load.deliveries),
-            audience_ends: Vec::with_capacity(self.len()),
+            audience_of: Vec::with_capacity(self.len()),
             ..Batch::default()
         }
     }
@@ -99,9 +101,14 @@ impl Batch {
     #[inline]
     pub(crate) fn push(&mut self, line: u64, outcome: Outcome) {
         if matches!(outcome, Outcome::Left { .. } | Outcome::Counted(_)) {
-            self.deferred.push(self.entries.len() as u16);
+            self.deferred.push(self.next_index());
         }
         self.entries.push(Entry { line, outcome });
+        self.audience_of.push(0..0);
+    }
+
+    pub(crate) fn next_index(&self) -> EventIndex {
+        EventIndex(self.len() as u32)
     }
 
     pub(crate) fn is_settled(&self) -> bool {
@@ -110,7 +117,7 @@ impl Batch {
 
     /// The subscribers that leave in it.
     pub(crate) fn leavers(&self) -> impl Iterator<Item = SubscriberId> {
-        self.deferred.iter().filter_map(|&index| match self.entries[usize::from(index)].outcome {
+        self.deferred.iter().filter_map(|&index| match self.entries[index.0 as usize].outcome {
             Outcome::Left { id, .. } => Some(id),
             _ => None,
         })
@@ -123,16 +130,23 @@ impl Batch {
     }
 
     #[inline]
-    pub(crate) fn record_audience(&mut self, index: u16, audience: &IdList<'_, SubscriberId>) {
+    pub(crate) fn record_audience(
+        &mut self,
+        events: &IdList<'_, EventIndex>,
+        audience: &IdList<'_, SubscriberId>,
+    ) {
+        let start = self.audiences.len() as u32;
         self.audiences.append(audience);
-        self.audience_ends.push((index, self.audiences.len() as u32));
-        self.due.acks += audience.len() as i64;
-        self.due.reports -= 1;
+        for index in events.iter() {
+            self.audience_of[index.0 as usize] = start..self.audiences.len() as u32;
+        }
+        self.due.acks += (events.len() * audience.len()) as i64;
+        self.due.reports -= events.len();
     }
 
     /// Enters any other report of a node on the event at `index`.
-    pub(crate) fn record(&mut self, index: u16, from: Address, message: &Message<'_>) {
-        match (&mut self.entries[usize::from(index)].outcome, message) {
+    pub(crate) fn record(&mut self, index: EventIndex, from: Address, message: &Message<'_>) {
+        match (&mut self.entries[index.0 as usize].outcome, message) {
             (
                 Outcome::Subscribed(_, _, matches),
                 Message::Subscribed { publishers, wants_watermark, .. },
@@ -167,7 +181,7 @@ impl Batch {
             );
         }
         for &index in &self.deferred {
-            let Entry { line, outcome } = &self.entries[usize::from(index)];
+            let Entry { line, outcome } = &self.entries[index.0 as usize];
             let stamp = Stamp { batch: self.number, index, leading: false };
             out.resume_chapter(*line);
             match outcome {
@@ -181,11 +195,7 @@ impl Batch {
     }
 
     pub(crate) fn print(self, out: &mut Outbox<'_, PubSub>) {
-        let (mut audience_of, mut start) = (vec![0..0; self.entries.len()], 0);
-        for (index, end) in self.audience_ends {
-            audience_of[usize::from(index)] = mem::replace(&mut start, end)..end;
-        }
-        for (Entry { line, outcome }, audience) in self.entries.into_iter().zip(audience_of) {
+        for (Entry { line, outcome }, audience) in self.entries.into_iter().zip(self.audience_of) {
             out.resume_chapter(line);
             let mut print = |record: Record<'_>| out.emit(&Output::Record(line, record));
             match outcome {

@@ -1,7 +1,7 @@
 use pubsub_proto::RankCount;
 use pubsub_proto::event::{BadLine, Event};
 
-use crate::reader::parse;
+use crate::reader::{Lines, NextLine, parse};
 use crate::roster::Roster;
 
 /// Finds the bad lines of a file without running it, by the same rules as a run.
@@ -36,6 +36,16 @@ impl Default for Checker {
 }
 
 impl Checker {
+    /// Finds the first bad line of a whole file.
+    pub fn check_all(text: &str) -> Result<(), Box<BadLine>> {
+        let (mut checker, mut lines) =
+            (Checker::default(), Lines::new(std::iter::once(text.to_owned())));
+        while let NextLine::Line(number, line) = lines.next_line() {
+            checker.check(number, line)?;
+        }
+        Ok(())
+    }
+
     /// Checks the next line, and gives its event if it has one. A bad line is skipped.
     pub fn check<'a>(
         &mut self,
@@ -48,6 +58,11 @@ impl Checker {
         self.summary.publishers = self.roster.publishers().len();
         self.summary.peak_nodes = self.summary.peak_nodes.max(self.roster.nodes());
         Ok(Some(event))
+    }
+
+    /// The publishers and subscribers that are present now.
+    pub fn nodes(&self) -> usize {
+        self.roster.nodes()
     }
 
     /// The lines so far.

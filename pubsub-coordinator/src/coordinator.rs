@@ -81,8 +81,8 @@ impl<S: TextSource> Process<PubSub> for Coordinator<S> {
             Message::Ack { batch, count, wants_watermark } => {
                 window.batch(batch).acknowledge(from, count, wants_watermark);
             }
-            Message::Notified { stamp, ref audience } => {
-                window.batch(stamp.batch).record_audience(stamp.index, audience)
+            Message::Notified { batch, ref events, ref audience } => {
+                window.batch(batch).record_audience(events, audience)
             }
             Message::Subscribed { stamp, .. }
             | Message::Left { stamp, .. }

@@ -39,9 +39,9 @@ impl Dispatcher {
     /// Starts the event on one line of the file, if it has one.
     #[inline]
     pub(crate) fn start(&mut self, line: u64, text: &str, out: Out) -> Result<(), Box<BadLine>> {
+        out.begin_chapter(line, &text);
         let Some(event) = parse(line, text)? else { return Ok(()) };
         let subject = self.roster.admit(line, &event).map_err(|fault| fault.report(line, text))?;
-        out.begin_chapter(line, &text);
         match event {
             Event::Publish(id, category, body) => {
                 self.publish(line, id, subject, category, &body, out)

@@ -126,7 +126,7 @@ impl Window {
     /// The stamp of the next event.
     #[inline]
     pub(crate) fn stamp(&self) -> Stamp {
-        Stamp { batch: self.open.number, index: self.open.len() as u16, leading: self.is_empty() }
+        Stamp { batch: self.open.number, index: self.open.next_index(), leading: self.is_empty() }
     }
 
     /// Accounts for the event that was just added to the open batch.

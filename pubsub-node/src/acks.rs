@@ -16,13 +16,13 @@ struct Owed {
 
 impl Acks {
     #[inline]
-    pub(crate) fn owe(&mut self, batch: BatchNumber, wants_watermark: bool) {
+    pub(crate) fn owe(&mut self, batch: BatchNumber, count: u32, wants_watermark: bool) {
         match self.owed.last_mut() {
             Some(last) if last.batch == batch => {
-                last.count += 1;
+                last.count += count;
                 last.wants_watermark |= wants_watermark;
             }
-            _ => self.owed.push(Owed { batch, count: 1, wants_watermark }),
+            _ => self.owed.push(Owed { batch, count, wants_watermark }),
         }
     }
 

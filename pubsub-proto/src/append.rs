@@ -1,9 +1,9 @@
-//! Appending short runs of bytes, which is most of what sending and printing do.
+//! Appending short runs of bytes, which is most of what printing does.
 //!
 //! A copy of a fixed size is a few instructions, and one of a variable size is a call and a hard
 //! branch. So these copy a whole block and then cut the buffer back.
 
-const BLOCK: usize = 64;
+const BLOCK: usize = 32;
 
 /// Bytes that are followed by enough padding to be copied as one block.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -13,13 +13,8 @@ pub struct Padded {
 }
 
 impl Padded {
-    /// Holds the bytes that `write` appends to an empty buffer.
-    #[inline]
-    pub(crate) fn set(&mut self, write: impl FnOnce(&mut Vec<u8>)) {
-        self.bytes.clear();
-        write(&mut self.bytes);
-        self.length = self.bytes.len();
-        self.bytes.extend_from_slice(&[0; BLOCK]);
+    pub(crate) fn new(text: &str) -> Self {
+        Padded { bytes: [text.as_bytes(), &[0; BLOCK]].concat(), length: text.len() }
     }
 
     /// The bytes, without the padding.

@@ -9,10 +9,10 @@
 //! Numbers are little-endian. A letter without a route has that of the letter before it.
 
 use std::mem;
+use std::ops::Range;
 
 use serde::Serialize;
 
-use crate::append::Padded;
 use crate::codec::{self, MAX_MESSAGE_BYTES, WireError};
 use crate::process::Chapter;
 use crate::{Address, Group, Rank};
@@ -30,7 +30,6 @@ pub struct Post {
     lane_mask: usize,
     /// The lanes that hold letters.
     filled: Vec<Rank>,
-    payload: Padded,
 }
 
 #[derive(Debug, Default)]
@@ -47,7 +46,6 @@ impl Post {
             lanes: (0..lanes).map(|_| Lane::default()).collect(),
             lane_mask: if lanes == 1 { 0 } else { usize::MAX },
             filled: Vec::new(),
-            payload: Padded::default(),
         }
     }
 
@@ -63,19 +61,29 @@ impl Post {
     /// Adds a message for many nodes. It is encoded once, and copied once for each lane.
     #[inline]
     pub fn send_all(&mut self, origin: (Address, Chapter), to: &Group, message: &impl Serialize) {
-        if to.is_empty() {
-            return;
-        }
-        if let [lane] = &mut self.lanes[..] {
-            lane.open(0, &mut self.filled);
-            return lane.write(origin, to, |frame| codec::encode(message, frame));
-        }
-        self.payload.set(|payload| codec::encode(message, payload));
-        for receivers in to.chunk_by(|a, b| a.rank() == b.rank()) {
-            let index = receivers[0].rank().index();
-            let lane = &mut self.lanes[index];
-            lane.open(index, &mut self.filled);
-            lane.write(origin, receivers, |frame| self.payload.append_to(frame));
+        let lane_of = |to: &Address| to.rank().index() & self.lane_mask;
+        let mut encoded: Option<(usize, Range<usize>)> = None;
+        let mut rest = &to[..];
+        while let Some(index) = rest.first().map(lane_of) {
+            let receivers;
+            (receivers, rest) =
+                rest.split_at(rest.iter().take_while(|&to| lane_of(to) == index).count());
+            self.lanes[index].open(index, &mut self.filled);
+            if let Some((first, payload)) = encoded.clone() {
+                let [first, lane] = self
+                    .lanes
+                    .get_disjoint_mut([first, index])
+                    .expect("a group has each rank once");
+                lane.write(origin, receivers, |frame| {
+                    frame.extend_from_slice(&first.frame[payload])
+                });
+            } else {
+                encoded = Some((
+                    index,
+                    self.lanes[index]
+                        .write(origin, receivers, |frame| codec::encode(message, frame)),
+                ));
+            }
         }
     }
 
@@ -104,13 +112,14 @@ impl Lane {
         }
     }
 
+    /// Adds a letter, and tells where its payload stands.
     #[inline(always)]
     fn write(
         &mut self,
         origin: (Address, Chapter),
         receivers: &[Address],
         write_payload: impl FnOnce(&mut Vec<u8>),
-    ) {
+    ) -> Range<usize> {
         let head_at = self.frame.len();
         self.frame.extend_from_slice(&[0; 4]);
         let same_route =
@@ -124,6 +133,7 @@ impl Lane {
         assert!(length <= MAX_MESSAGE_BYTES, "a message of {length} bytes is past the limit");
         let head = (length as u32) << 1 | u32::from(!same_route);
         self.frame[head_at..head_at + 4].copy_from_slice(&head.to_le_bytes());
+        payload_at..self.frame.len()
     }
 
     #[inline(always)]

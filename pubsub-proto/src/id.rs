@@ -51,6 +51,11 @@ id!(
     CategoryId
 );
 
+id!(
+    /// An event's place in its batch, from 0.
+    EventIndex
+);
+
 /// Ids kept in their wire form, so that sending is one copy and receiving is none.
 #[derive(Clone, PartialEq, Eq)]
 pub struct IdList<'a, T> {
@@ -103,8 +108,14 @@ impl<'a, T: Id> IdList<'a, T> {
     }
 
     /// Adds one id at the end.
+    #[inline]
     pub fn push(&mut self, id: T) {
         self.words.to_mut().push(id.into().to_le_bytes());
+    }
+
+    /// Empties the list and keeps its memory.
+    pub fn clear(&mut self) {
+        self.words.to_mut().clear();
     }
 
     /// Adds a list at the end.

@@ -6,6 +6,7 @@
 
 pub mod address;
 mod append;
+pub mod bundle;
 pub mod codec;
 pub mod event;
 pub mod frame;

@@ -5,8 +5,10 @@ use std::fmt;
 use pubsub_grid::{Coord, Direction, Grid, Wave};
 use serde::{Deserialize, Serialize};
 
+use crate::bundle::Bundle;
 use crate::event::{Categories, excerpt};
-use crate::output::{Article, Detail, PublisherCounts, SubscriberCounts};
+use crate::id::EventIndex;
+use crate::output::{Detail, PublisherCounts, SubscriberCounts};
 use crate::{Address, CategoryId, IdList, PublisherId, Rank, SubscriberId, Tagged};
 
 /// Numbers the batches: runs of events that are acknowledged and printed together.
@@ -19,7 +21,7 @@ pub struct Stamp {
     /// The event's batch.
     pub batch: BatchNumber,
     /// Its place in that batch.
-    pub index: u16,
+    pub index: EventIndex,
     /// Every earlier event was done when this one began, so no watermark need be waited for.
     /// Under `--serial` this is always so.
     pub leading: bool,
@@ -112,10 +114,14 @@ pub enum Message<'a> {
         #[serde(with = "serde_bytes")]
         body: &'a [u8],
     },
-    /// From the publisher to each subscriber of the category.
-    Article { stamp: Stamp, article: Article<'a> },
-    /// From the publisher to the coordinator.
-    Notified { stamp: Stamp, audience: IdList<'a, SubscriberId> },
+    /// From the publisher to each subscriber of the category. The stamp is the first article's.
+    Article { stamp: Stamp, publisher: PublisherId, category: CategoryId, bundle: Bundle<'a> },
+    /// From the publisher to the coordinator: whom it has sent the articles of these events.
+    Notified {
+        batch: BatchNumber,
+        events: IdList<'a, EventIndex>,
+        audience: IdList<'a, SubscriberId>,
+    },
     /// `L`, in two waves along the snake.
     Leave { traversal: Traversal },
     /// From the coordinator to a leaving subscriber, when all its articles have arrived.
@@ -138,6 +144,14 @@ pub enum Message<'a> {
 impl Tagged for Message<'_> {
     fn kind(&self) -> &'static str {
         self.into()
+    }
+
+    fn weight(&self) -> u64 {
+        match self {
+            Self::Article { bundle, .. } => bundle.count.into(),
+            Self::Notified { events, .. } => events.len() as u64,
+            _ => 1,
+        }
     }
 }
 
@@ -165,8 +179,11 @@ impl fmt::Display for Message<'_> {
             Self::Matches { matches, .. } => write!(f, "matches={matches}"),
             Self::Subscribed { publishers, .. } => write!(f, "publishers={}", publishers.len()),
             Self::Publish { category, body, .. } => write!(f, "category={category}{}", shown(body)),
-            Self::Article { article: Article { category, number, body, .. }, .. } => {
-                write!(f, "category={category} number={number}{}", shown(body))
+            Self::Article { category, bundle, .. } => {
+                write!(f, "category={category}")?;
+                bundle
+                    .items()
+                    .try_for_each(|item| write!(f, " number={}{}", item.number, shown(item.body)))
             }
             Self::Notified { audience, .. } => write!(f, "count={}", audience.len()),
             Self::Leave { traversal } => traversal.fmt(f),

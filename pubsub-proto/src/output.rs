@@ -51,15 +51,18 @@ pub enum Record<'a> {
 }
 
 impl Record<'_> {
-    /// Appends the record as a line of JSON.
-    pub fn write_json(&self, line: u64, buffer: &mut Vec<u8>) {
-        #[derive(Serialize)]
-        struct Numbered<'a> {
-            line: u64,
-            #[serde(flatten)]
-            record: &'a Record<'a>,
-        }
-        write_json_line(&Numbered { line, record: self }, buffer);
+    /// Appends the start of a record's line of JSON, which names the line of its event.
+    #[inline]
+    pub fn open_json(line: u64, buffer: &mut Vec<u8>) {
+        buffer.extend_from_slice(b"{\"line\":");
+        crate::append::decimal(buffer, line);
+    }
+
+    /// Appends the rest of that line, which is the same for any event with this result.
+    pub fn close_json(&self, buffer: &mut Vec<u8>) {
+        let opening_brace = buffer.len();
+        write_json_line(self, buffer);
+        buffer[opening_brace] = b',';
     }
 }
 
@@ -124,7 +127,7 @@ impl Detail {
 }
 
 /// What a subscriber receives.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub struct Article<'a> {
     /// Who published it.
     pub publisher: PublisherId,
@@ -133,7 +136,7 @@ pub struct Article<'a> {
     /// Its place among that publisher's articles, from 1.
     pub number: u64,
     /// Its content.
-    #[serde(serialize_with = "text_or_bytes")]
+    #[serde(serialize_with = "as_text")]
     pub body: &'a [u8],
 }
 
@@ -144,14 +147,8 @@ impl Article<'_> {
     }
 }
 
-/// On the wire a body is bytes, so that no receiver has to check it again.
-#[inline]
-fn text_or_bytes<S: Serializer>(body: &&[u8], serializer: S) -> Result<S::Ok, S::Error> {
-    if serializer.is_human_readable() {
-        serializer.serialize_str(str::from_utf8(body).map_err(serde::ser::Error::custom)?)
-    } else {
-        serializer.serialize_bytes(body)
-    }
+fn as_text<S: Serializer>(body: &&[u8], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(str::from_utf8(body).map_err(serde::ser::Error::custom)?)
 }
 
 fn write_json_line(value: &impl Serialize, buffer: &mut Vec<u8>) {

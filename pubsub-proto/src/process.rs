@@ -24,6 +24,11 @@ pub trait Protocol: Sized + 'static {
 pub trait Tagged: Display {
     /// One word for all messages of this kind.
     fn kind(&self) -> &'static str;
+
+    /// How many messages of its kind it stands for, where several travel as one.
+    fn weight(&self) -> u64 {
+        1
+    }
 }
 
 /// One participant of a protocol.

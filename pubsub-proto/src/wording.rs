@@ -245,9 +245,7 @@ impl Wording {
 
 /// Takes the text that has gathered, if there is any.
 fn words(text: &mut String) -> Option<Piece> {
-    let mut words = Padded::default();
-    words.set(|bytes| *bytes = std::mem::take(text).into_bytes());
-    (!words.as_bytes().is_empty()).then_some(Piece::Text(words))
+    (!text.is_empty()).then(|| Piece::Text(Padded::new(&std::mem::take(text))))
 }
 
 fn field(kind: LineKind, name: &str) -> Result<Piece, TemplateError> {

@@ -35,6 +35,9 @@ pub enum Error {
     /// A simulated run went on past its bound.
     #[error("no end after {0} steps")]
     Endless(u64),
+    /// In a simulated run, a node found one of its invariants broken.
+    #[error("a node panicked: {0}")]
+    Panicked(String),
     /// MPI or its launcher failed.
     #[error("{0}")]
     Mpi(String),

@@ -1,9 +1,12 @@
 //! One module for each subcommand.
 
 mod check;
+mod explore;
 mod generate;
+mod lines;
 mod model;
 mod run;
+mod verify;
 
 use clap::Subcommand;
 use pubsub_runtime::Status;
@@ -20,6 +23,12 @@ pub enum Command {
     Gen(generate::Gen),
     /// Print what an event file must print, by the sequential model
     Model(model::Model),
+    /// Run under many seeded schedules, and shrink the first that goes wrong
+    Explore(explore::Explore),
+    /// Mark the output of other programs
+    Verify(verify::Verify),
+    /// Print our wording, as a file for --lines
+    Lines,
 }
 
 impl Command {
@@ -29,6 +38,9 @@ impl Command {
             Command::Check(command) => command.run(),
             Command::Gen(command) => command.run(),
             Command::Model(command) => command.run(),
+            Command::Explore(command) => command.run(),
+            Command::Verify(command) => command.run(),
+            Command::Lines => lines::run(),
         };
         pubsub_runtime::launch::conclude::<messages::Console>(result)
     }

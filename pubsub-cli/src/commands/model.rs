@@ -9,8 +9,8 @@ use pubsub_runtime::engine::Engine;
 use pubsub_runtime::events::Format;
 use pubsub_runtime::io::{Input, Stream};
 
-use crate::messages;
-use crate::options::{FormatName, rank_count};
+use crate::messages::refusal;
+use crate::options::{FormatName, WordingOption, rank_count};
 
 #[derive(Debug, Args)]
 pub struct Model {
@@ -24,14 +24,14 @@ pub struct Model {
     /// How results are printed
     #[arg(long, value_enum, default_value_t)]
     format: FormatName,
+
+    #[command(flatten)]
+    wording: WordingOption,
 }
 
 impl Model {
     pub fn run(&self) -> Result<Status> {
-        let format = match self.format {
-            FormatName::Text => Format::Text(Box::default()),
-            FormatName::Json => Format::Json,
-        };
+        let format = self.wording.format(self.format)?;
         let mut model = pubsub_lab::model::Model::new(
             self.np,
             Detail { articles: false, categories: format == Format::Json },
@@ -48,12 +48,6 @@ impl Model {
             })
         })?;
         written.and_then(|()| output.flush())?;
-        Ok(ran.map_or_else(
-            |bad_line| {
-                messages::bad_line(&self.file, &bad_line);
-                Status::BadInput
-            },
-            |()| Status::Done,
-        ))
+        ran.map(|()| Status::Done).map_err(|bad_line| refusal(&self.file, *bad_line))
     }
 }

@@ -9,14 +9,15 @@ use pubsub_runtime::io::{Files, Inboxes, Input, Streams};
 use pubsub_runtime::launch::Job;
 
 use crate::messages::{self, Console};
-use crate::options::{EngineOptions, FormatName};
+use crate::options::{EngineOptions, FormatName, WordingOption};
+use crate::tracing::TraceOptions;
 
 #[derive(Debug, Args)]
 pub struct Run {
     /// The event file, or - for standard input
     file: Input,
 
-    /// Run one event at a time, with just the assignment's messages
+    /// Run one event at a time, with just the assignment's messages; --trace implies it
     #[arg(long)]
     serial: bool,
 
@@ -27,6 +28,9 @@ pub struct Run {
     /// How results are printed
     #[arg(long, value_enum, default_value_t)]
     format: FormatName,
+
+    #[command(flatten)]
+    wording: WordingOption,
 
     /// Keep each subscriber's articles in DIR/<sid>.jsonl
     #[arg(long, value_name = "DIR")]
@@ -43,6 +47,9 @@ pub struct Run {
     /// Picks the publisher at which each L starts
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
+
+    #[command(flatten)]
+    trace: TraceOptions,
 
     #[command(flatten)]
     engine: EngineOptions,
@@ -62,28 +69,38 @@ impl Job for Run {
     }
 
     fn check(&self) -> Result<()> {
+        self.wording.format(self.format)?;
         Ok(self.inbox.as_deref().map_or(Ok(()), Inboxes::check)?)
     }
 
     fn run(&self, engine: &mut Engine, streams: Option<Streams>) -> Result<Status> {
         let is_root = streams.is_some();
-        let format = match self.format {
-            FormatName::Text => Format::Text(Box::default()),
-            FormatName::Json => Format::Json,
-        };
+        // Only rank 0 prints, and the file of `--lines` may be on its host alone.
+        let format = if is_root { self.wording.format(self.format)? } else { Format::default() };
+        let trace = streams
+            .as_ref()
+            .map(|streams| self.trace.create(streams.iter()))
+            .transpose()?
+            .flatten();
+        let watch = Watch { count: self.stats, trace: self.trace.limits() };
         let run = FileRun {
-            limits: if self.serial { Limits::SERIAL } else { Limits::default() },
+            limits: if self.serial || watch.trace.is_some() {
+                Limits::SERIAL
+            } else {
+                Limits::default()
+            },
             seed: self.seed,
             keep_going: self.keep_going,
             format: &format,
             inbox: self.inbox.as_deref(),
-            watch: &Watch { count: self.stats, trace: None },
+            watch: &watch,
         };
         let mut status = Status::Done;
-        let report = run.run(engine, streams, &mut |bad_line| {
+        let mut report = run.run(engine, streams, &mut |bad_line| {
             messages::bad_line(&self.file, bad_line);
             status = Status::BadInput;
         })?;
+        trace.map(|trace| trace.write(self.file.to_string(), None, &mut report)).transpose()?;
         if self.stats && is_root {
             messages::stats(&report, &[("deliveries", report.count("article"))]);
         }

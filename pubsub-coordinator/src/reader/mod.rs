@@ -8,4 +8,4 @@ mod text;
 
 pub use lines::{Lines, NextLine, TextSource};
 pub use parse::parse;
-pub use text::{MAX_LINE_BYTES, NOT_TEXT, TextChunks};
+pub use text::{MAX_LINE_BYTES, NOT_TEXT, TextChunks, with_text};

@@ -91,3 +91,15 @@ impl<R: Read> Iterator for TextChunks<R> {
         self.next_chunk().transpose()
     }
 }
+
+/// Lets `read` go through the pieces of `input`. An error ends the pieces, and is given afterwards.
+pub fn with_text<T>(
+    input: impl Read,
+    read: impl FnOnce(&mut dyn Iterator<Item = String>) -> T,
+) -> io::Result<T> {
+    let mut failure = None;
+    let chunks =
+        TextChunks::new(input).map_while(|chunk| chunk.map_err(|error| failure = Some(error)).ok());
+    let result = read(&mut chunks.fuse());
+    failure.map_or(Ok(result), Err)
+}

@@ -45,7 +45,7 @@ impl Audience {
 
     fn note(&mut self, subscriber: SubscriberId, address: Option<Address>) {
         self.changes.push((subscriber, address));
-        if self.changes.len() > self.ids.len() / 4 + Self::SPARE_CHANGES {
+        if self.changes.len() > self.ids.len() / 2 + Self::SPARE_CHANGES {
             self.merge();
         }
     }

@@ -13,7 +13,7 @@ mod topics;
 use pubsub_grid::{Coord, Grid};
 use pubsub_proto::event::Categories;
 use pubsub_proto::message::{Message, PublisherJoin, Stamp, Subscription, Traversal, Traversals};
-use pubsub_proto::output::{Article, Detail, PublisherCounts};
+use pubsub_proto::output::{Detail, PublisherCounts};
 use pubsub_proto::portrait::{Place, Portrait};
 use pubsub_proto::{Address, CategoryId, Outbox, Process, PubSub, PublisherId, Tagged};
 
@@ -34,7 +34,6 @@ pub struct Publisher {
     welcomes_due: usize,
     topics: Topics,
     sequencer: Sequencer<Change, Order<Box<[u8]>>>,
-    published: u64,
     acks: Acks,
 }
 
@@ -56,9 +55,8 @@ impl Publisher {
             links: Links::default(),
             join: join.stamp,
             welcomes_due: join.neighbours.len(),
-            topics: Topics::new(&join.categories),
+            topics: Topics::new(join.id, &join.categories),
             sequencer: Sequencer::starting_at(join.after),
-            published: 0,
             acks: Acks::default(),
         }
     }
@@ -69,7 +67,7 @@ impl Publisher {
             out.send(neighbour, &Message::Greet { side: direction.opposite() });
         }
         for &subscription in &join.standing {
-            self.topics.apply(Change::Add(subscription));
+            self.topics.apply(Change::Add(subscription), out);
         }
         let adopted = join.standing.iter().map(|standing| standing.address).collect();
         out.send_all(&adopted, &Message::Adopted { stamp: join.stamp, publisher: self.id });
@@ -78,7 +76,7 @@ impl Publisher {
 
     fn acknowledge_join_if_welcomed(&mut self) {
         if self.welcomes_due == 0 {
-            self.acks.owe(self.join.batch, false);
+            self.acks.owe(self.join.batch, 1, false);
         }
     }
 
@@ -101,7 +99,7 @@ impl Publisher {
             }
             if position + 1 == traversal.publishers {
                 out.send(address, &Message::Matches { stamp, matches });
-                self.acks.owe(stamp.batch, false);
+                self.acks.owe(stamp.batch, 1, false);
             }
             self.visit(traversal, Change::Add(Subscription { subscriber, address, topics }), out);
         }
@@ -113,24 +111,24 @@ impl Publisher {
         let hops = self.grid.with_occupied(traversal.publishers).hops(self.cell, traversal.wave);
         self.links.pass_on(hops, traversal, &Cargo::Leave, out);
         if traversal.wave.visits(self.cell) {
-            self.acks.owe(traversal.stamp.batch, false);
+            self.acks.owe(traversal.stamp.batch, 1, false);
             self.visit(traversal, Change::Remove(traversal.subscriber), out);
         }
     }
 
     fn visit(&mut self, traversal: &Traversal, change: Change, out: &mut Outbox<'_, PubSub>) {
         self.sequencer.add_change(traversal.after, change);
-        while let Some(order) = self.sequencer.next_order(|change| self.topics.apply(change)) {
+        while let Some(order) = self.sequencer.next_order(|change| self.topics.apply(change, out)) {
             self.carry_out(order, out);
         }
         // With no order to come, changes would pile up for ever.
         let finished = Traversals(traversal.finished.0 + u64::from(traversal.stamp.leading));
-        self.sequencer.advance_to(finished, |change| self.topics.apply(change));
+        self.sequencer.advance_to(finished, |change| self.topics.apply(change, out));
     }
 
     #[inline]
     fn on_order(&mut self, after: Traversals, order: Order<&[u8]>, out: &mut Outbox<'_, PubSub>) {
-        if self.sequencer.admits(after, |change| self.topics.apply(change)) {
+        if self.sequencer.admits(after, |change| self.topics.apply(change, out)) {
             return self.carry_out(order, out);
         }
         let kept = match order {
@@ -144,31 +142,17 @@ impl Publisher {
     fn carry_out(&mut self, order: Order<impl AsRef<[u8]>>, out: &mut Outbox<'_, PubSub>) {
         match order {
             Order::Publish(stamp, category, body) => {
-                self.publish(stamp, category, body.as_ref(), out)
+                self.topics.publish(stamp, category, body.as_ref(), out)
             }
             Order::Count(stamp) => self.count(stamp, out),
         }
-    }
-
-    fn publish(
-        &mut self,
-        stamp: Stamp,
-        category: CategoryId,
-        body: &[u8],
-        out: &mut Outbox<'_, PubSub>,
-    ) {
-        self.published += 1;
-        let article = Article { publisher: self.id, category, number: self.published, body };
-        let (audience, addresses) = self.topics.publish(category);
-        out.send_all(addresses, &Message::Article { stamp, article });
-        out.send(Address::COORDINATOR, &Message::Notified { stamp, audience });
     }
 
     fn count(&self, stamp: Stamp, out: &mut Outbox<'_, PubSub>) {
         let counts = PublisherCounts {
             publisher: self.id,
             subscribers: self.topics.subscribers(),
-            published: self.published,
+            published: self.topics.published(),
             categories: if self.detail.categories { self.topics.counts() } else { Vec::new() },
         };
         out.send(Address::COORDINATOR, &Message::PublisherCounts { stamp, counts });
@@ -200,6 +184,7 @@ impl Process<PubSub> for Publisher {
     }
 
     fn on_idle(&mut self, out: &mut Outbox<'_, PubSub>) {
+        self.topics.send_all(out);
         self.acks.send(out);
     }
 
@@ -211,7 +196,7 @@ impl Process<PubSub> for Publisher {
                 "categories {}; subscribers {}; published {}",
                 self.topics.categories(),
                 self.topics.subscribers(),
-                self.published
+                self.topics.published()
             ),
             ..Portrait::default()
         }

@@ -1,10 +1,14 @@
 use hashbrown::HashMap;
+use pubsub_proto::bundle::{Bundler, Item};
 use pubsub_proto::event::Categories;
-use pubsub_proto::message::Subscription;
+use pubsub_proto::message::{Message, Stamp, Subscription};
 use pubsub_proto::output::PublishedIn;
-use pubsub_proto::{CategoryId, Group, IdList, SubscriberId};
+use pubsub_proto::{Address, CategoryId, Outbox, PubSub, PublisherId, SubscriberId};
 
 use super::audience::Audience;
+
+/// A bundle of this size leaves at once, while it is still in the cache.
+const FULL_BUNDLE_BYTES: usize = 32 << 10;
 
 /// What a traversal does to a publisher.
 #[derive(Clone, Copy, Debug)]
@@ -13,27 +17,41 @@ pub(super) enum Change {
     Remove(SubscriberId),
 }
 
-/// A publisher's categories, and who subscribes to each.
+/// A publisher's categories: who subscribes to each, and the articles that are about to leave.
 #[derive(Debug)]
 pub(super) struct Topics {
     categories: Categories<'static>,
     topics: Vec<Topic>,
     /// Each subscriber's topics, as in [`Subscription::topics`].
     subscribers: HashMap<SubscriberId, u64>,
-}
-
-#[derive(Debug, Default)]
-struct Topic {
-    audience: Audience,
     published: u64,
 }
 
+#[derive(Debug)]
+struct Topic {
+    publisher: PublisherId,
+    category: CategoryId,
+    published: u64,
+    /// Most topics of a large grid are never used, so this is made on demand.
+    readership: Option<Box<Readership>>,
+}
+
+#[derive(Debug, Default)]
+struct Readership {
+    audience: Audience,
+    /// The first event of `bundler`, unless that is empty.
+    unsent: Option<Stamp>,
+    bundler: Bundler,
+}
+
 impl Topics {
-    pub(super) fn new(categories: &Categories<'_>) -> Self {
+    pub(super) fn new(publisher: PublisherId, categories: &Categories<'_>) -> Self {
+        let topic = |category| Topic { publisher, category, published: 0, readership: None };
         Topics {
             categories: categories.iter().collect(),
-            topics: categories.iter().map(|_| Topic::default()).collect(),
+            topics: categories.iter().map(topic).collect(),
             subscribers: HashMap::new(),
+            published: 0,
         }
     }
 
@@ -47,44 +65,107 @@ impl Topics {
         self.categories.iter().enumerate().map(bit).sum()
     }
 
-    pub(super) fn apply(&mut self, change: Change) {
+    pub(super) fn apply(&mut self, change: Change, out: &mut Outbox<'_, PubSub>) {
         match change {
             Change::Add(Subscription { topics: 0, .. }) => {}
             Change::Add(Subscription { subscriber, address, topics }) => {
                 let had = self.subscribers.entry(subscriber).or_default();
                 for place in set_bits(topics & !*had) {
-                    self.topics[place].audience.add(subscriber, address);
+                    self.topics[place].audience_to_change(out).add(subscriber, address);
                 }
                 *had |= topics;
             }
             Change::Remove(subscriber) => {
                 for place in set_bits(self.subscribers.remove(&subscriber).unwrap_or(0)) {
-                    self.topics[place].audience.remove(subscriber);
+                    self.topics[place].audience_to_change(out).remove(subscriber);
                 }
             }
         }
     }
 
-    /// Counts one article, and gives its audience by ascending id.
+    /// Adds an article to its topic's bundle, which leaves at the latest with [`Self::send_all`].
     #[inline]
-    pub(super) fn publish(&mut self, category: CategoryId) -> (IdList<'_, SubscriberId>, &Group) {
-        let place = self.categories.position(category);
-        let topic = &mut self.topics[place.expect("the coordinator checks the category")];
+    pub(super) fn publish(
+        &mut self,
+        stamp: Stamp,
+        category: CategoryId,
+        body: &[u8],
+        out: &mut Outbox<'_, PubSub>,
+    ) {
+        let place =
+            self.categories.position(category).expect("the coordinator checks the category");
+        let topic = &mut self.topics[place];
+        if topic.readership().unsent.is_some_and(|first| first.batch != stamp.batch) {
+            topic.send(out);
+        }
         topic.published += 1;
-        topic.audience.members()
+        self.published += 1;
+        let Readership { unsent, bundler, .. } = topic.readership();
+        unsent.get_or_insert(stamp);
+        bundler.push(Item { index: stamp.index, number: self.published, body });
+        // What is said of a leading event is not true of the next.
+        if stamp.leading || bundler.bytes() >= FULL_BUNDLE_BYTES {
+            topic.send(out);
+        }
+    }
+
+    pub(super) fn send_all(&mut self, out: &mut Outbox<'_, PubSub>) {
+        self.topics.iter_mut().for_each(|topic| topic.send(out));
     }
 
     pub(super) fn subscribers(&self) -> u64 {
         self.subscribers.len() as u64
     }
 
+    pub(super) fn published(&self) -> u64 {
+        self.published
+    }
+
     pub(super) fn counts(&self) -> Vec<PublishedIn> {
-        let count = |(category, topic): (_, &Topic)| PublishedIn {
-            category,
-            subscribers: topic.audience.size(),
+        let count = |topic: &Topic| PublishedIn {
+            category: topic.category,
+            subscribers: topic
+                .readership
+                .as_ref()
+                .map_or(0, |readership| readership.audience.size()),
             published: topic.published,
         };
-        self.categories.iter().zip(&self.topics).map(count).collect()
+        self.topics.iter().map(count).collect()
+    }
+}
+
+impl Topic {
+    #[inline]
+    fn readership(&mut self) -> &mut Readership {
+        self.readership.get_or_insert_default()
+    }
+
+    /// What is bundled belongs to the audience as it has been, so it leaves first.
+    fn audience_to_change(&mut self, out: &mut Outbox<'_, PubSub>) -> &mut Audience {
+        self.send(out);
+        &mut self.readership().audience
+    }
+
+    fn send(&mut self, out: &mut Outbox<'_, PubSub>) {
+        let Some(Readership { audience, unsent, bundler }) = self.readership.as_deref_mut() else {
+            return;
+        };
+        let Some(stamp) = unsent.take() else { return };
+        let (audience, addresses) = audience.members();
+        let (publisher, category) = (self.publisher, self.category);
+        out.send_all(
+            addresses,
+            &Message::Article { stamp, publisher, category, bundle: bundler.bundle() },
+        );
+        out.send(
+            Address::COORDINATOR,
+            &Message::Notified { batch: stamp.batch, events: bundler.indices(), audience },
+        );
+        match bundler.bytes() {
+            ..FULL_BUNDLE_BYTES => bundler.clear(),
+            // A topic must not keep the memory of its largest article.
+            _ => *bundler = Bundler::default(),
+        }
     }
 }
 

@@ -2,6 +2,8 @@ use std::collections::{BTreeMap, VecDeque};
 use std::ops::{Range, RangeBounds};
 
 use hashbrown::HashSet;
+use pubsub_proto::bundle::{Bundle, Item};
+use pubsub_proto::id::EventIndex;
 use pubsub_proto::message::{BatchNumber, Stamp};
 use pubsub_proto::output::{Article, Detail, Output, ReceivedIn, SubscriberCounts};
 use pubsub_proto::{CategoryId, Outbox, PubSub, PublisherId, SubscriberId};
@@ -27,14 +29,15 @@ struct Page {
     batch: BatchNumber,
     received: u64,
     publishers: Vec<PublisherId>,
-    /// Empty unless some [`Detail`] is wanted.
+    /// The rest is empty unless [`Detail`] asks for it.
+    categories: Vec<(CategoryId, u32)>,
     articles: Vec<HeldArticle>,
     bodies: Vec<u8>,
 }
 
 #[derive(Debug)]
 struct HeldArticle {
-    index: u16,
+    index: EventIndex,
     head: Article<'static>,
     body: Range<usize>,
 }
@@ -53,32 +56,40 @@ impl Ledger {
     }
 
     #[inline]
-    pub(super) fn add_article(
+    pub(super) fn add_articles(
         &mut self,
         stamp: Stamp,
-        article: &Article<'_>,
+        publisher: PublisherId,
+        category: CategoryId,
+        bundle: Bundle<'_>,
         out: &mut Outbox<'_, PubSub>,
     ) -> bool {
+        let detail = self.detail;
+        let articles = bundle.items().map(|Item { index, number, body }| {
+            (index, Article { publisher, category, number, body })
+        });
         if stamp.leading {
             self.settle(..stamp.batch, out);
-            self.received += 1;
-            self.file(article, out);
+            self.received += u64::from(bundle.count);
+            self.tally(detail.categories.then_some((category, bundle.count)));
+            if detail.articles {
+                articles
+                    .for_each(|(_, article)| out.emit(&Output::Article(self.subscriber, article)));
+            }
             return false;
         }
-        let detail = self.detail;
         let (page, opened) = self.page(stamp.batch);
-        page.received += 1;
-        if detail.articles || detail.categories {
-            let start = page.bodies.len();
-            if detail.articles {
+        page.received += u64::from(bundle.count);
+        if detail.categories {
+            page.categories.push((category, bundle.count));
+        }
+        if detail.articles {
+            for (index, article) in articles {
+                let start = page.bodies.len();
                 page.bodies.extend_from_slice(article.body);
+                let head = Article { body: &[], ..article };
+                page.articles.push(HeldArticle { index, head, body: start..page.bodies.len() });
             }
-            let head = Article { body: &[], ..*article };
-            page.articles.push(HeldArticle {
-                index: stamp.index,
-                head,
-                body: start..page.bodies.len(),
-            });
         }
         opened
     }
@@ -110,11 +121,13 @@ impl Ledger {
             let mut page = self.pages.pop_front().expect("the pages were just counted");
             self.received += page.received;
             self.publishers.extend(page.publishers);
-            if self.detail.articles {
-                page.articles.sort_unstable_by_key(|held| held.index);
-            }
+            self.tally(page.categories);
+            page.articles.sort_by_key(|held| held.index);
             for held in page.articles {
-                self.file(&Article { body: &page.bodies[held.body], ..held.head }, out);
+                out.emit(&Output::Article(
+                    self.subscriber,
+                    Article { body: &page.bodies[held.body], ..held.head },
+                ));
             }
         }
     }
@@ -139,12 +152,9 @@ impl Ledger {
         }
     }
 
-    fn file(&mut self, article: &Article<'_>, out: &mut Outbox<'_, PubSub>) {
-        if self.detail.categories {
-            *self.categories.entry(article.category).or_default() += 1;
-        }
-        if self.detail.articles {
-            out.emit(&Output::Article(self.subscriber, *article));
+    fn tally(&mut self, counts: impl IntoIterator<Item = (CategoryId, u32)>) {
+        for (category, count) in counts {
+            *self.categories.entry(category).or_default() += u64::from(count);
         }
     }
 

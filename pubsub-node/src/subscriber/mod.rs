@@ -69,14 +69,15 @@ impl Subscriber {
 impl Process<PubSub> for Subscriber {
     fn on_message(&mut self, from: Address, message: &Message<'_>, out: &mut Outbox<'_, PubSub>) {
         match *message {
-            Message::Article { stamp, ref article } => {
-                let wants_watermark = self.ledger.add_article(stamp, article, out);
-                self.acks.owe(stamp.batch, wants_watermark);
+            Message::Article { stamp, publisher, category, bundle } => {
+                let wants_watermark =
+                    self.ledger.add_articles(stamp, publisher, category, bundle, out);
+                self.acks.owe(stamp.batch, bundle.count, wants_watermark);
             }
-            Message::JoinSubscriber { stamp, .. } => self.acks.owe(stamp.batch, false),
+            Message::JoinSubscriber { stamp, .. } => self.acks.owe(stamp.batch, 1, false),
             Message::Adopted { stamp, publisher } => {
                 let wants_watermark = self.ledger.add_publishers(stamp, [publisher], out);
-                self.acks.owe(stamp.batch, wants_watermark);
+                self.acks.owe(stamp.batch, 1, wants_watermark);
             }
             Message::Registered { stamp, publisher, position } => {
                 self.hear(stamp, out, |event| event.heard.push((position, publisher, from.rank())));

@@ -20,12 +20,14 @@ use crate::Error;
 /// The sender of a message, and the chapter that it belongs to.
 pub(super) type Origin = (Address, Chapter);
 
+type Letter = (Origin, Box<[u8]>);
+
 pub(super) struct Host<'a, P: Protocol> {
     nodes: HashMap<Address, Node<'a, P>>,
     unstarted: Vec<(Address, Box<dyn Process<P> + 'a>)>,
     spawner: Spawner<'a, P>,
     /// Messages that came before the message that makes their node.
-    early: HashMap<Address, Vec<(Origin, Box<[u8]>)>>,
+    early: HashMap<Address, Vec<Letter>>,
     stage: Stage<'a, P>,
     /// By kind. There are few kinds, so a search is quicker than a hash.
     counts: Option<Vec<(&'static str, u64)>>,
@@ -119,10 +121,10 @@ impl<'a, P: Protocol> Host<'a, P> {
                 }
             }
             if let Some(counts) = &mut self.counts {
-                let kind = message.kind();
+                let (kind, more) = (message.kind(), message.weight() * delivered as u64);
                 match counts.iter_mut().find(|(known, _)| std::ptr::eq(*known, kind)) {
-                    Some((_, count)) => *count += delivered as u64,
-                    None => counts.push((kind, delivered as u64)),
+                    Some((_, count)) => *count += more,
+                    None => counts.push((kind, more)),
                 }
             }
             Ok(())

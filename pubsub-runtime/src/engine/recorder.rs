@@ -12,6 +12,8 @@ use pubsub_proto::{Address, Tagged};
 use serde::{Deserialize, Serialize};
 
 const MAX_TEXT_BYTES: usize = 400;
+/// Of a larger crowd, only those that act are shown.
+const MAX_OPENING_NODES: usize = 4096;
 
 /// Which part of a run is traced.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -80,11 +82,13 @@ impl Recorder {
     pub(super) fn open_at(
         &mut self,
         chapter: Chapter,
-        nodes: impl Iterator<Item = (Address, Portrait)>,
+        nodes: impl ExactSizeIterator<Item = (Address, Portrait)>,
     ) {
         if !self.opened && chapter >= *self.limits.chapters.start() {
             self.opened = true;
-            self.portraits.extend(nodes);
+            if nodes.len() <= MAX_OPENING_NODES {
+                self.portraits.extend(nodes);
+            }
             self.log.opening = self.portraits.clone().into_iter().collect();
             self.log.opening.sort_by_key(|&(address, _)| address);
         }

@@ -6,6 +6,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::mem;
+use std::panic::{self, AssertUnwindSafe};
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -62,7 +63,15 @@ pub fn run<'a, P: Protocol>(
 ) -> (Report, Result<(), Error>) {
     let mut host = Host::new(cast, sink, watch, 1);
     let mut network = Network::new(schedule);
-    let driven = network.drive(&mut host);
+    let driven = panic::catch_unwind(AssertUnwindSafe(|| network.drive(&mut host))).unwrap_or_else(
+        |payload| {
+            let text = payload
+                .downcast_ref::<String>()
+                .map(String::as_str)
+                .or(payload.downcast_ref::<&str>().copied());
+            Err(Error::Panicked(text.unwrap_or("no reason was given").to_owned()))
+        },
+    );
     let (mut report, closed) = host.close();
     report.undelivered += network.left_behind;
     (report, driven.and(closed))

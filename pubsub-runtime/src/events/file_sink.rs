@@ -1,31 +1,51 @@
 use std::io;
+use std::sync::{Arc, LazyLock};
 
 use pubsub_proto::event::BadLine;
-use pubsub_proto::output::Output;
+use pubsub_proto::output::{Output, Record};
 use pubsub_proto::wording::Wording;
 use pubsub_proto::{PubSub, Sink};
 
+use super::repeats::Repeats;
 use crate::io::{Inboxes, Printer};
 
 /// How records are printed.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Format {
     /// A line of text each.
-    Text(Box<Wording>),
+    Text(Arc<Wording>),
     /// A line of JSON each.
     Json,
 }
 
+impl Default for Format {
+    fn default() -> Self {
+        static OURS: LazyLock<Arc<Wording>> = LazyLock::new(Arc::default);
+        Format::Text(OURS.clone())
+    }
+}
+
 impl Format {
     /// Appends the line of an output, if it is a record.
-    #[inline]
     pub fn write(&self, output: &Output<'_>, buffer: &mut Vec<u8>) {
-        match (self, output) {
-            (Format::Text(wording), Output::Record(_, record)) => {
-                wording.write(&record.into(), buffer)
-            }
-            (Format::Json, Output::Record(line, record)) => record.write_json(*line, buffer),
-            _ => {}
+        if let Output::Record(line, record) = output {
+            self.open_line(*line, buffer);
+            self.close_line(record, buffer);
+        }
+    }
+
+    #[inline]
+    fn open_line(&self, event_line: u64, buffer: &mut Vec<u8>) {
+        if let Format::Json = self {
+            Record::open_json(event_line, buffer);
+        }
+    }
+
+    /// The part of a line that depends on the record alone.
+    fn close_line(&self, record: &Record<'_>, buffer: &mut Vec<u8>) {
+        match self {
+            Format::Text(wording) => wording.write(&record.into(), buffer),
+            Format::Json => record.close_json(buffer),
         }
     }
 
@@ -43,6 +63,7 @@ pub(super) struct FileSink<'a> {
     printer: Option<Printer>,
     inboxes: Option<Inboxes>,
     on_bad_line: &'a mut dyn FnMut(&BadLine),
+    repeats: Option<Repeats>,
     failure: Option<io::Error>,
 }
 
@@ -53,15 +74,17 @@ impl<'a> FileSink<'a> {
         inboxes: Option<Inboxes>,
         on_bad_line: &'a mut dyn FnMut(&BadLine),
     ) -> Self {
-        FileSink { format, printer, inboxes, on_bad_line, failure: None }
+        FileSink { format, printer, inboxes, on_bad_line, repeats: None, failure: None }
     }
 
     #[inline]
     fn write(&mut self, output: &Output<'_>) -> io::Result<()> {
         match (output, &mut self.printer, &mut self.inboxes) {
-            (Output::Record(..), Some(printer), _) => {
-                printer.print(|buffer| self.format.write(output, buffer))
-            }
+            (Output::Record(line, record), Some(printer), _) => printer.print(|buffer| {
+                self.format.open_line(*line, buffer);
+                let repeats = self.repeats.get_or_insert_with(Repeats::new);
+                repeats.write(record, buffer, |buffer| self.format.close_line(record, buffer));
+            }),
             (Output::CaughtUp, Some(printer), _) => printer.hand_over(),
             (Output::BadLine(bad_line), Some(printer), _) => {
                 // On a terminal the message must follow the lines before it.

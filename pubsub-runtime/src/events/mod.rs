@@ -1,7 +1,9 @@
 //! Runs an event file: the wiring of coordinator, publishers and subscribers to an engine.
 
 mod file_sink;
+mod repeats;
 mod transcript;
+pub mod wording_file;
 
 use std::io::ErrorKind;
 use std::path::Path;

@@ -21,7 +21,7 @@ pub struct Transcript {
 
 impl Default for Transcript {
     fn default() -> Self {
-        Transcript::new(Format::Text(Box::default()))
+        Transcript::new(Format::default())
     }
 }
 

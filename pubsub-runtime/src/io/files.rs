@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
-use pubsub_coordinator::reader::TextChunks;
+use pubsub_coordinator::reader::with_text;
 use same_file::Handle;
 
 use crate::Error;
@@ -89,33 +89,39 @@ impl Stream {
         Ok(Stream { file: duplicate(io::stdout())?, name: output_name(None), limit: None })
     }
 
-    /// Makes or empties a file, unless it is the `input` of the same job.
-    pub fn create(path: &Path, input: Option<&Stream>) -> Result<Self, Error> {
+    /// Makes or empties a file, unless it is one of the `others` that the job has open.
+    pub fn create<'a>(
+        path: &Path,
+        others: impl IntoIterator<Item = &'a Stream>,
+    ) -> Result<Self, Error> {
         let refusal = |why: &dyn fmt::Display| {
             Error::Usage(format!("cannot write {}: {why}", path.display()))
         };
-        if let Some(input) = input
-            && path.is_file()
-            && Handle::from_path(path).ok() == Some(Handle::from_file(input.file.try_clone()?)?)
-        {
-            return Err(refusal(&"it is the input file"));
+        // Looking at a pipe would wait for its other end.
+        let existing = path.is_file().then(|| Handle::from_path(path).ok()).flatten();
+        for other in others {
+            if existing == Some(Handle::from_file(other.file.try_clone()?)?) {
+                return Err(refusal(&format_args!(
+                    "it is the same file as {}, which this run uses",
+                    other.name
+                )));
+            }
         }
         let file = File::create(path).map_err(|error| refusal(&error))?;
         Ok(Stream { file, name: output_name(Some(path)), limit: None })
     }
 
-    /// Lets `read` go through the text, in the pieces that [`TextChunks`] makes.
+    /// Lets `read` go through the text. See [`with_text`].
     pub fn with_text<T>(
         self,
         read: impl FnOnce(&mut dyn Iterator<Item = String>) -> T,
     ) -> io::Result<T> {
-        let mut failure = None;
-        let result = read(
-            &mut TextChunks::new(self)
-                .map_while(|chunk| chunk.map_err(|error| failure = Some(error)).ok())
-                .fuse(),
-        );
-        failure.map_or(Ok(result), Err)
+        with_text(self, read)
+    }
+
+    /// The whole text, decoded as an event file is.
+    pub fn into_text(self) -> io::Result<String> {
+        self.with_text(|chunks| chunks.collect())
     }
 
     /// What messages call it.
@@ -168,6 +174,13 @@ pub struct Streams {
     pub input: Option<Stream>,
     /// Where results go.
     pub output: Stream,
+}
+
+impl Streams {
+    /// Both streams.
+    pub fn iter(&self) -> impl Iterator<Item = &Stream> {
+        self.input.iter().chain([&self.output])
+    }
 }
 
 impl Files {

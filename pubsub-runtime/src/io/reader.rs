@@ -3,7 +3,7 @@ use std::sync::mpsc::{self, Receiver, TryRecvError};
 use std::task::{Poll, Waker};
 use std::thread;
 
-use pubsub_coordinator::reader::{TextChunks, TextSource};
+use pubsub_coordinator::reader::{TextSource, with_text};
 
 const QUEUED_CHUNKS: usize = 32;
 
@@ -21,11 +21,11 @@ impl Reader {
         let (chunks, received) = mpsc::sync_channel(QUEUED_CHUNKS);
         let (errors, error) = mpsc::channel();
         thread::spawn(move || {
-            let text = TextChunks::new(input)
-                .map_while(|chunk| chunk.map_err(|error| errors.send(error)).ok());
-            for _ in text.map_while(|chunk| chunks.send(chunk).ok()) {
-                waker.wake_by_ref();
-            }
+            let read = with_text(input, |text| {
+                text.map_while(|chunk| chunks.send(chunk).ok()).for_each(|()| waker.wake_by_ref());
+            });
+            // Before the end of the text can be seen. If the run is over, nobody asks.
+            let _ = read.map_err(|error| errors.send(error));
             drop(chunks);
             waker.wake();
         });

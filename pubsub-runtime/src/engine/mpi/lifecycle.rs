@@ -1,30 +1,30 @@
 //! How the ranks of a job agree to begin, to stop and to leave, also when one of them fails.
 
-use std::hash::{BuildHasher, RandomState};
 use std::mem;
 use std::time::Duration;
 
 use pubsub_proto::Rank;
 
 use super::World;
+use super::board::Board;
 use super::signal::{Failure, Signal};
 use crate::Error;
 use crate::engine::Report;
 
 impl World {
     pub(super) fn hang_bells(&mut self) -> Result<(), Error> {
-        let token = match self.rank {
-            Rank::ROOT => RandomState::new().hash_one(std::process::id()),
-            _ => match self.next_signal()? {
-                (_, Signal::Hello(token)) => token,
-                other => out_of_turn(other),
-            },
-        };
-        self.transport.bell.hang(token, self.rank);
         if self.rank == Rank::ROOT {
-            self.broadcast(&Signal::Hello(token));
+            let (board, whereabouts) = Board::create(self.ranks).unzip();
+            self.transport.bell.board = board;
+            self.broadcast(&Signal::Hello(whereabouts));
+        } else {
+            match self.next_signal()? {
+                (_, Signal::Hello(whereabouts)) => {
+                    self.transport.bell.board = whereabouts.as_ref().and_then(Board::open)
+                }
+                other => out_of_turn(other),
+            }
         }
-        self.transport.bell.learn_peers(token, self.ranks);
         Ok(())
     }
 
@@ -37,15 +37,13 @@ impl World {
         if self.rank == Rank::ROOT {
             let mut leavers = self.gather_leavers()?;
             if leavers.is_empty() {
-                let is_one_host = self.others().all(|rank| self.transport.bell.ring(rank));
-                self.transport.is_one_host = is_one_host;
-                self.broadcast(&Signal::Go { is_one_host });
+                self.broadcast(&Signal::Go { is_one_host: self.transport.is_one_host });
                 return Ok(());
             }
             self.dismiss();
             return Err(leavers.iter_mut().find_map(Option::take).unwrap_or_else(ended));
         }
-        self.tell_root(&Signal::Ready);
+        self.tell_root(&Signal::Ready { has_bell: self.transport.bell.board.is_some() });
         match self.next_signal()? {
             (_, Signal::Go { is_one_host }) => self.transport.is_one_host = is_one_host,
             (_, Signal::NoMoreRuns) => self.has_more_runs = false,
@@ -117,15 +115,17 @@ impl World {
     /// Hears from every rank, and gives an entry for each that is leaving, with its error.
     fn gather_leavers(&mut self) -> Result<Vec<Option<Error>>, Error> {
         let mut leavers = Vec::new();
+        let mut all_have_bells = self.transport.bell.board.is_some();
         for _ in self.others() {
             match self.next_signal()? {
-                (_, Signal::Ready) => {}
+                (_, Signal::Ready { has_bell }) => all_have_bells &= has_bell,
                 (rank, Signal::Leaving(failure)) => {
                     leavers.push(failure.map(|failure| failure.on(rank)))
                 }
                 other => out_of_turn(other),
             }
         }
+        self.transport.is_one_host = all_have_bells;
         Ok(leavers)
     }
 

@@ -3,6 +3,8 @@
 //! Rank 0 opens and closes a run with signals and no collective call, because those spin.
 
 mod bell;
+#[cfg_attr(not(target_os = "linux"), path = "no_board.rs")]
+mod board;
 mod lifecycle;
 mod signal;
 mod transport;
@@ -46,7 +48,6 @@ pub(crate) struct World {
 impl World {
     /// Initialises MPI.
     pub(crate) fn join() -> Result<Self, Error> {
-        let bell = Bell::new()?;
         let (universe, _) = mpi::initialize_with_threading(Threading::Funneled)
             .ok_or_else(|| Error::Mpi("MPI has been initialised already".to_owned()))?;
         let communicator = universe.world();
@@ -57,7 +58,7 @@ impl World {
         })?;
         let mut world = World {
             universe: Some(universe),
-            transport: Transport::new(Wire::new(communicator), bell),
+            transport: Transport::new(Wire::new(communicator), Bell { board: None, rank }),
             rank,
             ranks,
             early_frames: VecDeque::new(),

@@ -4,7 +4,7 @@ use pubsub_proto::codec::{self, WireError};
 use pubsub_proto::{Rank, frame};
 use serde::{Deserialize, Serialize};
 
-use super::bell::JobToken;
+use super::board::Whereabouts;
 use crate::engine::Report;
 use crate::{Error, Status};
 
@@ -14,9 +14,9 @@ const MARK: [u8; 4] = [b'P', b'S', b'S', frame::MARK[3]];
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) enum Signal {
     /// From rank 0.
-    Hello(JobToken),
+    Hello(Option<Whereabouts>),
     /// To rank 0.
-    Ready,
+    Ready { has_bell: bool },
     /// To rank 0, in the place of `Ready`.
     Leaving(Option<Failure>),
     /// From rank 0, when all are ready.

@@ -16,7 +16,7 @@ const LONGEST_NAP: Duration = Duration::from_millis(10);
 /// On one host a ring is rarely missed, and then only while a frame is under way.
 const SLEEP_WHILE_TRANSFERRING: Duration = Duration::from_millis(2);
 const LONGEST_SLEEP: Duration = Duration::from_millis(200);
-const MAX_SPARE_BYTES: usize = 16 << 20;
+const MAX_SPARE_BYTES: usize = 4 << 20;
 
 pub(super) struct Transport {
     wire: Wire,
@@ -105,7 +105,7 @@ impl Transport {
         };
         if !self.bell.sleep(sleep.min(longest)) {
             // The ring may have come before MPI had room for the frame.
-            self.wire.awaited_receivers().for_each(|receiver| _ = self.bell.ring(receiver));
+            self.wire.awaited_receivers().for_each(|receiver| self.bell.ring(receiver));
         }
     }
 }

@@ -1,4 +1,5 @@
-//! Sends and receives that own their buffers and never block. All of our `unsafe` is here.
+//! All of our `unsafe`: sends and receives that own their buffers and never block, and the mapping
+//! of the bells' shared memory.
 //!
 //! rsmpi has no request that owns its buffer, so this calls the C functions. A buffer's heap memory
 //! stays where it is, untouched, from the start of its request until MPI reports it complete.
@@ -174,5 +175,27 @@ impl Drop for Wire {
         // MPI may still use these buffers, so they must never be freed.
         mem::forget(mem::take(&mut self.sending));
         mem::forget(mem::take(&mut self.receiving));
+    }
+}
+
+/// The whole of `file` as words that other processes see too. The mapping lasts for good.
+#[cfg(target_os = "linux")]
+pub(super) fn map_shared_words(
+    file: &std::fs::File,
+) -> std::io::Result<&'static [std::sync::atomic::AtomicU32]> {
+    use rustix::mm::{MapFlags, ProtFlags, mmap};
+    let bytes = file.metadata()?.len() as usize;
+    // SAFETY: a new mapping overlaps nothing, is aligned to a page, and is never removed. The file
+    // is the job's own and keeps its size, and every rank uses it as atomics only.
+    unsafe {
+        let start = mmap(
+            std::ptr::null_mut(),
+            bytes,
+            ProtFlags::READ | ProtFlags::WRITE,
+            MapFlags::SHARED,
+            file,
+            0,
+        )?;
+        Ok(std::slice::from_raw_parts(start.cast(), bytes / size_of::<u32>()))
     }
 }

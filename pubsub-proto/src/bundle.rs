@@ -1,0 +1,92 @@
+//! Articles that travel together because they have one publisher, category, batch and audience.
+//!
+//! ```text
+//! bundle = (u32 place in the batch, u64 number, u32 body length, body)*
+//! ```
+
+use serde::{Deserialize, Serialize};
+
+use crate::IdList;
+use crate::id::EventIndex;
+
+const HEAD_BYTES: usize = 16;
+
+/// One article of a bundle.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Item<'a> {
+    /// Its `P`.
+    pub index: EventIndex,
+    /// Its place among its publisher's articles, from 1.
+    pub number: u64,
+    /// Its content.
+    pub body: &'a [u8],
+}
+
+/// A finished bundle. Under `--serial` it holds one article.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Bundle<'a> {
+    /// The number of articles.
+    pub count: u32,
+    #[serde(with = "serde_bytes")]
+    bytes: &'a [u8],
+}
+
+impl<'a> Bundle<'a> {
+    /// The articles, in event order.
+    pub fn items(self) -> impl Iterator<Item = Item<'a>> {
+        let mut rest = self.bytes;
+        std::iter::from_fn(move || {
+            let (index, tail) = rest.split_first_chunk()?;
+            let (number, tail) = tail.split_first_chunk()?;
+            let (length, tail) = tail.split_first_chunk()?;
+            let (body, tail) = tail.split_at_checked(u32::from_le_bytes(*length) as usize)?;
+            rest = tail;
+            Some(Item {
+                index: EventIndex(u32::from_le_bytes(*index)),
+                number: u64::from_le_bytes(*number),
+                body,
+            })
+        })
+    }
+}
+
+/// A bundle that is being filled.
+#[derive(Debug, Default)]
+pub struct Bundler {
+    bytes: Vec<u8>,
+    indices: IdList<'static, EventIndex>,
+}
+
+impl Bundler {
+    /// Adds an article.
+    #[inline]
+    pub fn push(&mut self, item: Item<'_>) {
+        self.bytes.reserve(HEAD_BYTES + item.body.len());
+        self.bytes.extend_from_slice(&item.index.0.to_le_bytes());
+        self.bytes.extend_from_slice(&item.number.to_le_bytes());
+        self.bytes.extend_from_slice(&(item.body.len() as u32).to_le_bytes());
+        self.bytes.extend_from_slice(item.body);
+        self.indices.push(item.index);
+    }
+
+    /// Its size on the wire, which is 0 if it is empty.
+    pub fn bytes(&self) -> usize {
+        self.bytes.len()
+    }
+
+    /// The articles so far.
+    pub fn bundle(&self) -> Bundle<'_> {
+        Bundle { count: self.indices.len() as u32, bytes: &self.bytes }
+    }
+
+    /// Their events.
+    pub fn indices(&self) -> IdList<'_, EventIndex> {
+        self.indices.borrowed()
+    }
+
+    /// Empties it, and keeps its memory.
+    pub fn clear(&mut self) {
+        self.bytes.clear();
+        self.indices.clear();
+    }
+}
