@@ -16,6 +16,10 @@ use pubsub_runtime::launch;
 
 use crate::commands::Command;
 
+/// It uses huge pages, without which a large grid spends most of its time on address translation.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Publish/subscribe on MPI, with the tools to watch, break and verify it.
 #[derive(Debug, Parser)]
 #[command(

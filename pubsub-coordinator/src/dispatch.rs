@@ -14,6 +14,9 @@ use crate::reader::parse;
 use crate::roster::Roster;
 use crate::window::Window;
 
+/// A match of `S` is a hop, a registration, a report and a line, all held until the event ends.
+const DELIVERIES_A_MATCH: usize = 4;
+
 #[derive(Debug)]
 pub(crate) struct Dispatcher {
     pub(crate) window: Window,
@@ -140,7 +143,7 @@ impl Dispatcher {
             self.window.open.due.reports += 1;
         }
         self.window.open.push(line, Outcome::Subscribed(id, address.rank(), Box::default()));
-        self.window.charge(self.roster.publishers().len(), 0);
+        self.window.charge(DELIVERIES_A_MATCH * self.roster.publishers().len(), 0);
     }
 
     fn leave(&mut self, line: u64, id: SubscriberId, address: Address, out: Out) {

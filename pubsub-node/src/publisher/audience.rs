@@ -73,5 +73,6 @@ impl Audience {
         old.for_each(keep);
         (self.ids, self.addresses, self.group) = (ids, addresses, None);
         self.changes.clear();
+        self.changes.shrink_to(Self::SPARE_CHANGES);
     }
 }

@@ -18,10 +18,10 @@ pub(super) struct Ledger {
     received: u64,
     publishers: HashSet<PublisherId>,
     categories: BTreeMap<CategoryId, u64>,
-    /// By ascending batch.
+    /// The page that was last written to. In a crowd, looking it up would miss the cache.
+    current: Option<Page>,
+    /// The others, by ascending batch.
     pages: VecDeque<Page>,
-    /// A guess at the place of the next article's page.
-    last_used: usize,
 }
 
 #[derive(Debug, Default)]
@@ -51,7 +51,7 @@ impl Ledger {
             publishers: HashSet::new(),
             categories: BTreeMap::new(),
             pages: VecDeque::new(),
-            last_used: 0,
+            current: None,
         }
     }
 
@@ -116,6 +116,9 @@ impl Ledger {
         batches: impl RangeBounds<BatchNumber>,
         out: &mut Outbox<'_, PubSub>,
     ) {
+        if self.current.as_ref().is_some_and(|page| batches.contains(&page.batch)) {
+            self.shelve_current();
+        }
         let settled = self.pages.partition_point(|page| batches.contains(&page.batch));
         for _ in 0..settled {
             let mut page = self.pages.pop_front().expect("the pages were just counted");
@@ -160,18 +163,22 @@ impl Ledger {
 
     #[inline(always)]
     fn page(&mut self, batch: BatchNumber) -> (&mut Page, bool) {
-        let is_known = self.pages.get(self.last_used).is_some_and(|page| page.batch == batch);
-        let opened = !is_known && self.turn_to(batch);
-        (&mut self.pages[self.last_used], opened)
+        let opened =
+            self.current.as_ref().is_none_or(|page| page.batch != batch) && self.turn_to(batch);
+        (self.current.get_or_insert_with(|| Page { batch, ..Page::default() }), opened)
     }
 
-    /// Makes the page of `batch` the last used, and tells whether it had to be opened.
+    /// Makes the page of `batch` the current one, and tells whether there is none yet.
     fn turn_to(&mut self, batch: BatchNumber) -> bool {
-        let found = self.pages.binary_search_by_key(&batch, |page| page.batch);
-        self.last_used = found.unwrap_or_else(|place| place);
-        if found.is_err() {
-            self.pages.insert(self.last_used, Page { batch, ..Page::default() });
+        self.shelve_current();
+        let place = self.pages.binary_search_by_key(&batch, |page| page.batch);
+        self.current = place.ok().and_then(|place| self.pages.remove(place));
+        self.current.is_none()
+    }
+
+    fn shelve_current(&mut self) {
+        if let Some(page) = self.current.take() {
+            self.pages.insert(self.pages.partition_point(|other| other.batch < page.batch), page);
         }
-        found.is_err()
     }
 }

@@ -9,7 +9,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 
 use super::processes::Running;
-use super::rig::{Rig, Workload, command, median};
+use super::rig::{Rig, Workload, command, medians};
 use super::table::{Goal, compare, leave_out, per_second, state};
 
 struct Broker {
@@ -27,19 +27,26 @@ pub fn measure(rig: &Rig) -> Result<()> {
             &["--bind", "127.0.0.1", "--save", "", "--client-output-buffer-limit", "pubsub 0 0 0"],
         )?,
     ];
-    for (body, events, least) in [(0, 6_000_000, 2.0), (128, 3_000_000, 2.0), (4096, 250_000, 1.5)]
+    for (body, events, least) in [(0, 9_000_000, 2.0), (128, 4_000_000, 2.0), (4096, 250_000, 1.5)]
     {
         let work = format!("deliveries, 32 ranks, bodies of {body} B");
         let long = rig.generate(&format!("fanout {events} --body {body}"))?;
-        let ours = rig.counts(&long, "")?.deliveries / rig.net_seconds(&long, "--np 32")?;
-        drop(long);
+        let deliveries = rig.counts(&long, "")?.deliveries;
         // The same seed gives the same subscriptions, and a broker's rate does not grow with length.
-        let short = rig.generate(&format!("fanout {} --body {body}", events / 4))?;
-        let mut rates = Vec::new();
-        for broker in brokers.iter().flatten() {
-            rates.push((broker.name, median(|| deliveries_a_second(&driver, broker, &short))?));
-        }
-        match rates.into_iter().max_by(|a, b| a.1.total_cmp(&b.1)) {
+        let short = rig.generate(&format!("fanout {} --body {body}", events / 6))?;
+        let rate_of = |broker: &Option<Broker>| {
+            broker.as_ref().map_or(Ok(0.0), |broker| deliveries_a_second(&driver, broker, &short))
+        };
+        let [ours, rates @ ..] = medians([
+            &|| Ok(deliveries / rig.net_seconds(&long, "--np 32")?),
+            &|| rate_of(&brokers[0]),
+            &|| rate_of(&brokers[1]),
+        ])?;
+        let rates = brokers
+            .iter()
+            .zip(rates)
+            .filter_map(|(broker, rate)| Some((broker.as_ref()?.name, rate)));
+        match rates.max_by(|a, b| a.1.total_cmp(&b.1)) {
             Some(faster) => compare(&work, ours, faster, per_second, Goal::AtLeast(least)),
             None => state(&work, &per_second(ours)),
         }

@@ -39,16 +39,39 @@ pub fn measure(rig: &Rig) -> Result<()> {
     for tool in ["check", "model"] {
         row(tool, &inputs, |workload| to_file(rig.command(tool).arg(&workload.path)))?;
     }
+    row("verify", &inputs, |workload| {
+        let output = rig.fresh("marked");
+        seconds(rig.command("run --output").arg(&output).arg(&workload.path))?;
+        to_file(rig.command("verify").arg(&workload.path).arg(output))
+    })?;
+    row("run --trace t.html", &inputs, |workload| {
+        to_file(
+            rig.command("run --trace")
+                .arg(rig.fresh("t.html"))
+                .arg(&workload.path)
+                .stderr(Stdio::null()),
+        )
+    })?;
+    let cores = std::thread::available_parallelism()?.get() as f64;
+    for (files, file) in [("generated files", None), ("one file", Some(&inputs[0].path))] {
+        let time = median(|| {
+            to_file(rig.command("explore --runs 10000").args(file).stderr(Stdio::null()))
+        })?;
+        state(
+            &format!("`explore`, {files} of 100 events, schedules a core"),
+            &per_second(10_000.0 / time / cores),
+        );
+    }
     row("gen", &inputs, |workload| {
         to_file(&mut rig.command(&format!("gen mixed {} {RECIPE}", workload.events)))
     })?;
 
-    let heavy = rig.generate("fanout 1000 --body 1048576 --seed 4")?;
+    let heavy = rig.generate("fanout 600 --body 1048576 --seed 4")?;
     let deliveries = rig.counts(&heavy, "")?.deliveries;
     for (engine, options) in [("32 ranks", "--np 32"), ("local", "")] {
         state(
             &format!("deliveries, {engine}, bodies of 1 MiB"),
-            &per_second(deliveries / rig.net_seconds(&heavy, options)?),
+            &per_second(deliveries / median(|| rig.net_seconds(&heavy, options))?),
         );
     }
     Ok(())

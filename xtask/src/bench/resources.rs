@@ -1,5 +1,6 @@
 //! What a run costs besides time: memory, an idle processor, and the way out through the launcher.
 
+use std::cell::RefCell;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Write};
 use std::process::Stdio;
@@ -9,7 +10,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 
 use super::processes::{Running, peak_bytes, processor_seconds};
-use super::rig::{Rig, Workload, median, seconds};
+use super::rig::{Rig, Workload, median, medians, seconds};
 use super::table::{Goal, compare, duration, mebibytes, rounded, state};
 
 pub fn measure(rig: &Rig) -> Result<()> {
@@ -34,13 +35,14 @@ pub fn measure(rig: &Rig) -> Result<()> {
     );
 
     let workload = rig.generate("fanout 4000000 --seed 2")?;
-    let to_file = median(|| rig.checked_run(&rig.pubsub, &workload, "--np 32"))?;
-    let redirected = median(|| {
-        let output = rig.fresh("output");
-        let time =
-            seconds(rig.command("run --np 32").arg(&workload.path).stdout(File::create(&output)?))?;
-        rig.check(&workload, "--np 32", &output).map(|()| time)
-    })?;
+    let [to_file, redirected] =
+        medians([&|| rig.checked_run(&rig.pubsub, &workload, "--np 32"), &|| {
+            let output = rig.fresh("output");
+            let time = seconds(
+                rig.command("run --np 32").arg(&workload.path).stdout(File::create(&output)?),
+            )?;
+            rig.check(&workload, "--np 32", &output).map(|()| time)
+        }])?;
     compare(
         "`> out`, 4 M events, whole command",
         redirected,
@@ -101,9 +103,10 @@ fn typing(rig: &Rig, options: &str, engine: &str) -> Result<()> {
         show,
         Goal::AtMost(0.15),
     );
+    let delay_of = RefCell::new(delay_of);
     let delay = median(|| {
         thread::sleep(Duration::from_millis(500));
-        delay_of("P 1 7")
+        delay_of.borrow_mut()("P 1 7")
     })?;
     state(&format!("from a typed `P` to its line, {engine}"), &duration(delay));
     drop(keyboard);

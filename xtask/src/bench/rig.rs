@@ -38,10 +38,24 @@ pub struct Counts {
     pub seconds: f64,
 }
 
-pub fn median(mut measure: impl FnMut() -> Result<f64>) -> Result<f64> {
-    let mut figures = (0..RUNS).map(|_| measure()).collect::<Result<Vec<_>>>()?;
-    figures.sort_by(f64::total_cmp);
-    Ok(figures[RUNS / 2])
+pub type Measure<'a> = &'a dyn Fn() -> Result<f64>;
+
+/// Takes the measures in turns, so that a change in the machine's pace meets them all alike.
+pub fn medians<const N: usize>(measures: [Measure<'_>; N]) -> Result<[f64; N]> {
+    let mut figures = [[0.0; RUNS]; N];
+    for run in 0..RUNS {
+        for (figures, measure) in figures.iter_mut().zip(measures) {
+            figures[run] = measure()?;
+        }
+    }
+    Ok(figures.map(|mut figures| {
+        figures.sort_by(f64::total_cmp);
+        figures[RUNS / 2]
+    }))
+}
+
+pub fn median(measure: impl Fn() -> Result<f64>) -> Result<f64> {
+    medians([&measure]).map(|[figure]| figure)
 }
 
 /// The wall time of a command that must succeed.
@@ -110,13 +124,13 @@ impl Rig {
         Ok(Workload { path, events, directory })
     }
 
-    /// The time of `pubsub run OPTIONS` net of start-up, with its output checked.
+    /// The time of one `pubsub run OPTIONS` net of start-up, with its output checked.
     pub fn net_seconds(&self, workload: &Workload, options: &str) -> Result<f64> {
         self.net_seconds_of(&self.pubsub, workload, options)
     }
 
     pub fn net_seconds_of(&self, pubsub: &Path, workload: &Workload, options: &str) -> Result<f64> {
-        let whole = median(|| self.checked_run(pubsub, workload, options))?;
+        let whole = self.checked_run(pubsub, workload, options)?;
         let key = format!("{} {options}", pubsub.display());
         if !self.start_up_seconds.borrow().contains_key(&key) {
             let empty = self.workload(|path| Ok(fs::write(path, "")?))?;

@@ -11,13 +11,25 @@ use super::table::{Goal, compare, duration};
 const ENGINES: [(&str, &str); 2] = [("3 ranks", "--np 3"), ("local", "")];
 
 pub fn measure(rig: &Rig) -> Result<()> {
-    for shape in ["fanout", "churn"] {
-        let small = rig.generate(&format!("{shape} 1000000 --seed 3"))?;
-        let large =
-            rig.generate(&format!("{shape} 5000 --grid 32x32 --subscribers 10000 --seed 3"))?;
+    const LARGE: &str = "--grid 32x32 --subscribers 10000 --seed 3";
+    // A large `fanout` file is mostly `S` and a small one nearly all `P`, so each kind is also
+    // compared with its own.
+    for (work, large, small) in [
+        (
+            "`churn`",
+            rig.generate(&format!("churn 5000 {LARGE}"))?,
+            rig.generate("churn 500000 --seed 3")?,
+        ),
+        ("only `S`", rig.generate(&format!("fanout 0 {LARGE}"))?, subscribe_often(rig)?),
+        (
+            "`fanout`",
+            rig.generate(&format!("fanout 50000 {LARGE}"))?,
+            rig.generate("fanout 2000000 --seed 3")?,
+        ),
+    ] {
         per_message(
             rig,
-            &format!("`{shape}`, 32x32 and 10,000 subscribers"),
+            &format!("{work}, 32x32 and 10,000 subscribers"),
             &large,
             ("4x4 and 15", &small),
         )?;
@@ -53,18 +65,26 @@ fn per_message(
     (peer, small): (&str, &Workload),
 ) -> Result<()> {
     for (engine, options) in ENGINES {
-        let time = |workload| {
-            median(|| rig.counts(workload, options).map(|counts| counts.seconds / counts.messages))
-        };
+        let time =
+            |workload| rig.counts(workload, options).map(|counts| counts.seconds / counts.messages);
+        let (large, small) = (time(large)?, median(|| time(small))?);
         compare(
             &format!("{work}, {engine}, time a message"),
-            time(large)?,
-            (peer, time(small)?),
+            large,
+            (peer, small),
             duration,
             Goal::AtMost(3.0),
         );
     }
     Ok(())
+}
+
+/// The opening of a 4x4 `fanout` file, with its `S` lines repeated many times.
+fn subscribe_often(rig: &Rig) -> Result<Workload> {
+    let opening = fs::read_to_string(&rig.generate("fanout 0 --seed 3")?.path)?;
+    let subscriptions: String =
+        opening.split_inclusive('\n').filter(|line| line.starts_with('S')).collect();
+    rig.workload(|path| Ok(fs::write(path, opening + &subscriptions.repeat(10_000))?))
 }
 
 /// All join and subscribe in a scattered order of ids, get one article, and leave.

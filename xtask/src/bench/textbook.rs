@@ -1,22 +1,21 @@
 //! Against MPI programs in C, and against ourselves on MPICH.
 
 use std::fs::File;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use super::rig::{Rig, command, median, seconds};
+use super::rig::{Rig, command, medians, seconds};
 use super::table::{Goal, compare, duration, leave_out, per_second};
 use crate::build::{Build, workspace};
 use crate::tools::mpirun_beside;
 
 pub fn measure(rig: &Rig) -> Result<()> {
     let (serial, empty) = (rig.compile(&rig.mpicc, "serial")?, rig.compile(&rig.mpicc, "empty")?);
-    let start_up = median(|| under_mpirun(rig, &empty, None))?;
     let example = workspace().join("events.txt");
-    let ours = median(|| {
+    let [start_up, ours] = medians([&|| under_mpirun(rig, &empty, None), &|| {
         seconds(rig.command("run --np 32 --output").arg(rig.fresh("output")).arg(&example))
-    })?;
+    }])?;
     compare(
         "`events.txt`, 32 ranks, whole command",
         ours,
@@ -25,12 +24,19 @@ pub fn measure(rig: &Rig) -> Result<()> {
         Goal::AtMost(1.1),
     );
 
-    for (shape, events, least) in [("fanout", 8_000_000, 200.0), ("churn", 4_000_000, 100.0)] {
-        let short = rig.generate(&format!("{shape} 25000"))?;
-        let textbook =
-            short.events / (median(|| under_mpirun(rig, &serial, Some(&short.path)))? - start_up);
-        let long = rig.generate(&format!("{shape} {events}"))?;
-        let ours = long.events / rig.net_seconds(&long, "--np 32")?;
+    let mpich = which::which("mpicc.mpich").ok();
+    let on_mpich = mpich.map(|mpicc| Build::with_mpi(Some(mpicc)).release_binary()).transpose()?;
+    for (shape, events, least) in [("fanout", 10_000_000, 200.0), ("churn", 3_000_000, 100.0)] {
+        let (short, long) =
+            (rig.generate(&format!("{shape} 25000"))?, rig.generate(&format!("{shape} {events}"))?);
+        let rate_of =
+            |pubsub: &PathBuf| Ok(long.events / rig.net_seconds_of(pubsub, &long, "--np 32")?);
+        let [textbook, ours, one_at_a_time, mpich_rate] = medians([
+            &|| Ok(short.events / (under_mpirun(rig, &serial, Some(&short.path))? - start_up)),
+            &|| rate_of(&rig.pubsub),
+            &|| Ok(short.events / rig.net_seconds(&short, "--np 32 --serial")?),
+            &|| on_mpich.as_ref().map_or(Ok(0.0), rate_of),
+        ])?;
         let peer = ("serial.c", textbook);
         compare(
             &format!("`{shape}`, 32 ranks, events"),
@@ -39,7 +45,6 @@ pub fn measure(rig: &Rig) -> Result<()> {
             per_second,
             Goal::AtLeast(least),
         );
-        let one_at_a_time = short.events / rig.net_seconds(&short, "--np 32 --serial")?;
         compare(
             &format!("`{shape}`, `--serial`, events"),
             one_at_a_time,
@@ -47,20 +52,16 @@ pub fn measure(rig: &Rig) -> Result<()> {
             per_second,
             Goal::AtLeast(1.0),
         );
-
-        let Ok(mpich) = which::which("mpicc.mpich") else {
-            leave_out("MPICH");
-            continue;
-        };
-        let on_mpich = Build::with_mpi(Some(mpich)).release_binary()?;
-        let rate = long.events / rig.net_seconds_of(&on_mpich, &long, "--np 32")?;
-        compare(
-            &format!("`{shape}` on MPICH, events"),
-            rate,
-            ("Open MPI", ours),
-            per_second,
-            Goal::AtLeast(0.5),
-        );
+        match on_mpich {
+            Some(_) => compare(
+                &format!("`{shape}` on MPICH, events"),
+                mpich_rate,
+                ("Open MPI", ours),
+                per_second,
+                Goal::AtLeast(0.5),
+            ),
+            None => leave_out("MPICH"),
+        }
     }
     Ok(())
 }

@@ -15,6 +15,9 @@ use pubsub_proto::Rank;
 use super::board::Board;
 use crate::engine::local;
 
+/// An answer often comes at once, and yielding is cheaper than being woken.
+const YIELDS_BEFORE_SLEEP: u32 = 2;
+
 pub(super) struct Bell {
     pub(super) board: Option<Board>,
     pub(super) rank: Rank,
@@ -44,7 +47,12 @@ impl Bell {
     /// Sleeps until a ring, or for `longest`, and tells whether it was rung by another rank.
     pub(super) fn sleep(&self, longest: Duration) -> bool {
         match &self.board {
-            Some(board) => board.sleep(self.rank, longest),
+            Some(board) => {
+                (0..YIELDS_BEFORE_SLEEP)
+                    .take_while(|_| !board.is_rung(self.rank))
+                    .for_each(|_| thread::yield_now());
+                board.sleep(self.rank, longest)
+            }
             None => {
                 thread::park_timeout(longest);
                 false

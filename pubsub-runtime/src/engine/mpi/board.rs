@@ -62,6 +62,10 @@ impl Board {
         }
     }
 
+    pub(super) fn is_rung(self, rank: Rank) -> bool {
+        self.word(rank).load(SeqCst) == RUNG
+    }
+
     /// Returns at once if `rank` has been rung since its last sleep. Tells whether it was rung.
     pub(super) fn sleep(self, rank: Rank, longest: Duration) -> bool {
         let word = self.word(rank);

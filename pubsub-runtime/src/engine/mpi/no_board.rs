@@ -22,6 +22,10 @@ impl Board {
         match self {}
     }
 
+    pub(super) fn is_rung(self, _: Rank) -> bool {
+        match self {}
+    }
+
     pub(super) fn sleep(self, _: Rank, _: Duration) -> bool {
         match self {}
     }

@@ -1,6 +1,5 @@
 //! Frames between ranks: the wire, its buffers, and how to wait for it.
 
-use std::thread;
 use std::time::{Duration, Instant};
 
 use pubsub_proto::Rank;
@@ -8,10 +7,8 @@ use pubsub_proto::Rank;
 use super::bell::Bell;
 use super::wire::Wire;
 
-/// A rank yields this often before it sleeps, as an answer often comes at once.
-const YIELDS_BEFORE_SLEEP: u32 = 2;
 /// Messages from other hosts come without a ring, so a rank naps, the longer the quieter it is.
-const SHORTEST_NAP: Duration = Duration::from_micros(50);
+const SHORTEST_NAP: Duration = Duration::from_micros(100);
 const LONGEST_NAP: Duration = Duration::from_millis(10);
 /// On one host a ring is rarely missed, and then only while a frame is under way.
 const SLEEP_WHILE_TRANSFERRING: Duration = Duration::from_millis(2);
@@ -24,8 +21,7 @@ pub(super) struct Transport {
     /// Whether every rank can ring this one.
     pub(super) is_one_host: bool,
     pub(super) spares: Spares,
-    fruitless_waits: u32,
-    idle_since: Instant,
+    quiet_since: Option<Instant>,
 }
 
 /// Buffers to use again, since fresh memory costs page faults.
@@ -52,14 +48,7 @@ impl Spares {
 
 impl Transport {
     pub(super) fn new(wire: Wire, bell: Bell) -> Self {
-        Transport {
-            wire,
-            bell,
-            is_one_host: false,
-            spares: Spares::default(),
-            fruitless_waits: 0,
-            idle_since: Instant::now(),
-        }
+        Transport { wire, bell, is_one_host: false, spares: Spares::default(), quiet_since: None }
     }
 
     pub(super) fn send(&mut self, to: Rank, frame: Vec<u8>) {
@@ -67,14 +56,14 @@ impl Transport {
             self.spares.give(buffer);
         }
         self.bell.ring(to);
-        self.fruitless_waits = 0;
+        self.quiet_since = None;
     }
 
     /// The next frame. Give its buffer to `spares` afterwards.
     pub(super) fn receive(&mut self) -> Option<(Rank, Vec<u8>)> {
         let received = self.wire.receive(|| self.spares.take());
         if received.is_some() {
-            self.fruitless_waits = 0;
+            self.quiet_since = None;
         }
         received
     }
@@ -88,20 +77,18 @@ impl Transport {
     /// Gives up the processor until there may be news, and for no longer than `longest`.
     pub(super) fn wait(&mut self, longest: Duration) {
         self.finish_sends();
-        self.fruitless_waits = self.fruitless_waits.saturating_add(1);
         // Unless MPI can read the sender's memory, a large frame moves only while the sender runs.
         if let Some(sender) = self.wire.awaited_sender() {
             self.bell.ring(sender);
         }
-        if self.fruitless_waits <= YIELDS_BEFORE_SLEEP {
-            self.idle_since = Instant::now();
-            return thread::yield_now();
-        }
+        let quiet_for = self.quiet_since.get_or_insert_with(Instant::now).elapsed();
         let is_transferring = self.wire.is_sending() || self.wire.awaited_sender().is_some();
         let sleep = match self.is_one_host {
             true if is_transferring => SLEEP_WHILE_TRANSFERRING,
             true => LONGEST_SLEEP,
-            false => (self.idle_since.elapsed() / 8).clamp(SHORTEST_NAP, LONGEST_NAP),
+            // Across a network only polling moves a message, and its answer may be microseconds away.
+            false if quiet_for < SHORTEST_NAP => return std::thread::yield_now(),
+            false => (quiet_for / 8).clamp(SHORTEST_NAP, LONGEST_NAP),
         };
         if !self.bell.sleep(sleep.min(longest)) {
             // The ring may have come before MPI had room for the frame.
