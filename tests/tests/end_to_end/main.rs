@@ -1,1 +1,17 @@
 //! The `pubsub` binary as users run it. One test program, so that the binary is built once.
+
+mod bad_input;
+#[cfg(feature = "browser")]
+mod browser;
+#[cfg(feature = "mpi")]
+mod launchers;
+mod output;
+mod serial;
+#[cfg(target_os = "linux")]
+mod streams;
+mod tools;
+mod trace;
+
+/// The README's example.
+const NEWSROOM: &str = include_str!("../../../events.txt");
+const SIX_PUBLISHERS: &str = include_str!("../../cases/six-publishers.txt");
