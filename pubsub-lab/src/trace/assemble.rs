@@ -14,6 +14,8 @@ use super::{Chapter, Look, Message, Moment, Node, Printed, Step, Trace};
 struct Assembly {
     trace: Trace,
     now: Moment,
+    /// The node that the last note brought into being, if a message made it.
+    newborn: Option<usize>,
     places: HashMap<Address, usize>,
     namesakes: HashMap<String, u32>,
     in_flight: HashMap<(Address, Address), VecDeque<usize>>,
@@ -62,6 +64,9 @@ impl Assembly {
 
     fn add(&mut self, address: Address, chapter: u32, note: Note) {
         let node = self.node(address);
+        let is_birth = chapter > 0 && self.trace.nodes[node].looks.is_empty();
+        let was_just_born =
+            std::mem::replace(&mut self.newborn, is_birth.then_some(node)) == Some(node);
         match note {
             Note::Sent { to, kind, detail } => {
                 let place = self.trace.messages.len();
@@ -82,6 +87,10 @@ impl Assembly {
                 let oldest = self.in_flight.get_mut(&(from, address)).and_then(VecDeque::pop_front);
                 let place = oldest.expect("the message is in flight");
                 self.now += 1;
+                if was_just_born {
+                    // It appears with the message that made it, and not a moment before.
+                    self.trace.nodes[node].looks.iter_mut().for_each(|look| look.from = self.now);
+                }
                 self.trace.messages[place].received = Some(self.now);
                 self.trace.steps.push(Step::Receive(place));
             }

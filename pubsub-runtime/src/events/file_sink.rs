@@ -94,7 +94,7 @@ impl<'a> FileSink<'a> {
             (Output::Article(subscriber, article), _, Some(inboxes)) => {
                 inboxes.append(*subscriber, article)
             }
-            (Output::InboxClosed(subscriber), _, Some(inboxes)) => inboxes.store(*subscriber)?,
+            (Output::InboxClosed(subscriber), _, Some(inboxes)) => inboxes.close(*subscriber)?,
             _ => {}
         }
         Ok(())

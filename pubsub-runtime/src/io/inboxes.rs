@@ -1,18 +1,23 @@
-use std::fs::{self, OpenOptions};
+use std::fs::{self, File, OpenOptions};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use hashbrown::HashMap;
+use hashbrown::hash_map::Entry;
 use pubsub_proto::SubscriberId;
 use pubsub_proto::output::Article;
 
 use crate::Error;
 
-/// The inbox files of one rank's subscribers. It has at most one file open at a time.
+/// Well below the 256 that the most frugal systems allow a process.
+const MAX_OPEN_FILES: usize = 64;
+
+/// The inbox files of one rank's subscribers.
 #[derive(Debug)]
 pub struct Inboxes {
     directory: PathBuf,
     unwritten: HashMap<SubscriberId, Vec<u8>>,
+    open: HashMap<SubscriberId, File>,
 }
 
 impl Inboxes {
@@ -32,7 +37,11 @@ impl Inboxes {
     pub fn create(directory: &Path) -> Result<Self, Error> {
         Self::check(directory)?;
         fs::create_dir_all(directory).map_err(|error| refusal(directory, error))?;
-        Ok(Inboxes { directory: directory.to_owned(), unwritten: HashMap::new() })
+        Ok(Inboxes {
+            directory: directory.to_owned(),
+            unwritten: HashMap::new(),
+            open: HashMap::new(),
+        })
     }
 
     /// Adds a line to an inbox, in memory.
@@ -40,33 +49,37 @@ impl Inboxes {
         article.write_json(self.unwritten.entry(subscriber).or_default());
     }
 
-    /// Writes one subscriber's lines.
-    pub fn store(&mut self, subscriber: SubscriberId) -> io::Result<()> {
+    /// Writes the lines of a subscriber that leaves, and closes its file.
+    pub fn close(&mut self, subscriber: SubscriberId) -> io::Result<()> {
         self.unwritten
             .remove(&subscriber)
-            .map_or(Ok(()), |lines| write(&self.directory, subscriber, &lines))
+            .map_or(Ok(()), |lines| self.store(subscriber, &lines))?;
+        self.open.remove(&subscriber);
+        Ok(())
     }
 
     /// Writes all lines.
     pub fn store_all(&mut self) -> io::Result<()> {
-        if self.unwritten.is_empty() {
-            return Ok(());
-        }
-        let mut inboxes = std::mem::take(&mut self.unwritten).into_iter();
-        inboxes.try_for_each(|(subscriber, lines)| write(&self.directory, subscriber, &lines))
+        std::mem::take(&mut self.unwritten)
+            .into_iter()
+            .try_for_each(|(subscriber, lines)| self.store(subscriber, &lines))
     }
-}
 
-fn write(directory: &Path, subscriber: SubscriberId, lines: &[u8]) -> io::Result<()> {
-    let path = directory.join(format!("{subscriber}.jsonl"));
-    let written = OpenOptions::new()
-        .create(true)
-        .append(true)
-        .open(&path)
-        .and_then(|mut file| file.write_all(lines));
-    written.map_err(|error| {
-        io::Error::new(error.kind(), format!("cannot write {}: {error}", path.display()))
-    })
+    fn store(&mut self, subscriber: SubscriberId, lines: &[u8]) -> io::Result<()> {
+        let path = || self.directory.join(format!("{subscriber}.jsonl"));
+        let open = || OpenOptions::new().create(true).append(true).open(path());
+        let has_room = self.open.len() < MAX_OPEN_FILES;
+        let written = match self.open.entry(subscriber) {
+            Entry::Occupied(file) => file.get().write_all(lines),
+            Entry::Vacant(place) if has_room => {
+                open().and_then(|file| place.insert(file).write_all(lines))
+            }
+            Entry::Vacant(_) => open().and_then(|mut file| file.write_all(lines)),
+        };
+        written.map_err(|error| {
+            io::Error::new(error.kind(), format!("cannot write {}: {error}", path().display()))
+        })
+    }
 }
 
 fn refusal(directory: &Path, why: impl std::fmt::Display) -> Error {

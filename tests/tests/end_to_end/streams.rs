@@ -108,7 +108,9 @@ fn an_inbox_that_cannot_be_written_fails_the_run() {
     for engine in ENGINES {
         let scratch = Scratch::default();
         let mut typist = Typist::start(&scratch, &format!("--engine {engine} --np 4 --inbox in"));
-        ["J 1 7", "T 2", "S 2 7"].map(|line| typist.answer_to(line));
+        for line in ["J 1 7", "T 2", "S 2 7"] {
+            typist.answer_to(line);
+        }
         std::os::unix::fs::symlink("/dev/full", scratch.path("in/2.jsonl")).unwrap();
         typist.keyboard.write_all(b"P 1 7\n").unwrap();
         assert_eq!(typist.end(&scratch), Some(1));

@@ -17,8 +17,11 @@ const delivered = trace.messages.filter((message) => message.received).sort((a, 
 const messagesOf = Map.groupBy(trace.messages, (message) => message.chapter);
 const kinds = [...new Set(trace.messages.map((message) => message.kind))];
 
-// Steps of the golden angle keep the hues of neighbouring kinds far apart.
-const colourOf = (kind) => `oklch(0.58 0.17 ${255 + 137.5 * kinds.indexOf(kind)})`;
+// Steps of the golden angle keep the hues of neighbouring kinds far apart, and lightness parts the rest.
+function colourOf(kind) {
+  const place = kinds.indexOf(kind);
+  return `oklch(${[0.66, 0.5, 0.58][place % 3]} 0.17 ${255 + 137.5 * place})`;
+}
 
 // A message as it stands at a moment: "current", "past" or "pending".
 function phaseOf(message, moment) {
