@@ -1,7 +1,7 @@
 //! The options that several commands share.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -81,6 +81,16 @@ impl WordingOption {
     pub fn load(&self) -> Result<Wording> {
         let Some(file) = self.lines.clone().map(Input::Path) else { return Ok(Wording::default()) };
         wording_file::parse(&file.open()?.into_text()?).map_err(|bad_line| refusal(file, *bad_line))
+    }
+
+    /// Finds mistakes before a run, unless the file is a pipe, which can be read only once.
+    pub fn check(&self, name: FormatName, output: Option<&Path>) -> Result<()> {
+        if let Some(file) = self.lines.as_ref().filter(|file| file.is_file() || !file.exists()) {
+            self.format(name)?;
+            output
+                .map_or(Ok(()), |output| Input::Path(file.clone()).open()?.protect_from(output))?;
+        }
+        Ok(())
     }
 
     /// How records are printed, given `--format` too.

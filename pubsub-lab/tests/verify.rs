@@ -73,6 +73,7 @@ fn what_a_correct_program_may_vary_passes() {
     for (from, to, ignored) in [
         ("notified 2: 5 6", "notified 2: 6 5", 0),
         ("notified 2: 5 6", "notified 2:  6, 5, ", 0),
+        ("notified 2: 5 6", "\u{1b}[32mnotified\u{a0}2:\t5 6\u{1b}[0m", 0),
         (counts, &counts.repeat(2), 0),
         (counts, &format!("{counts}\nDEBUG: {counts}rank 3 is ready\n"), 2),
     ] {

@@ -5,28 +5,28 @@
 
 const BLOCK: usize = 32;
 
-/// Bytes that are followed by enough padding to be copied as one block.
+/// Text that is followed by enough padding to be copied as one block.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Padded {
-    bytes: Vec<u8>,
+    padded: String,
     length: usize,
 }
 
 impl Padded {
     pub(crate) fn new(text: &str) -> Self {
-        Padded { bytes: [text.as_bytes(), &[0; BLOCK]].concat(), length: text.len() }
+        Padded { padded: text.to_owned() + &" ".repeat(BLOCK), length: text.len() }
     }
 
-    /// The bytes, without the padding.
-    pub fn as_bytes(&self) -> &[u8] {
-        &self.bytes[..self.length]
+    /// The text, without the padding.
+    pub fn as_str(&self) -> &str {
+        &self.padded[..self.length]
     }
 
     #[inline(always)]
     pub(crate) fn append_to(&self, buffer: &mut Vec<u8>) {
-        match self.bytes.first_chunk::<BLOCK>() {
+        match self.padded.as_bytes().first_chunk::<BLOCK>() {
             Some(block) if self.length <= BLOCK => append_part(buffer, block, self.length),
-            _ => buffer.extend_from_slice(self.as_bytes()),
+            _ => buffer.extend_from_slice(self.as_str().as_bytes()),
         }
     }
 }

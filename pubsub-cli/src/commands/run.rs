@@ -69,7 +69,7 @@ impl Job for Run {
     }
 
     fn check(&self) -> Result<()> {
-        self.wording.format(self.format)?;
+        self.wording.check(self.format, self.output.as_deref())?;
         Ok(self.inbox.as_deref().map_or(Ok(()), Inboxes::check)?)
     }
 

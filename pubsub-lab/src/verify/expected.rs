@@ -135,7 +135,7 @@ impl Expected {
     pub(super) fn show(&self, key: usize) -> String {
         let Key { kind, numbers, list } = &self.keys[key];
         let show = |piece: &Piece| match piece {
-            Piece::Text(words) => String::from_utf8_lossy(words.as_bytes()).into_owned(),
+            Piece::Text(words) => words.as_str().to_owned(),
             Piece::Number(place) => {
                 numbers[*place].map_or("?".to_owned(), |number| number.to_string())
             }

@@ -111,8 +111,11 @@ impl<'a> Marker<'a> {
         Marker { expected, strange_keys: Vec::new(), seen: Vec::new(), ignored: Vec::new() }
     }
 
-    /// Takes the next line.
-    pub fn read(&mut self, source: OutputLine) {
+    /// Takes the next line. Colours do not count.
+    pub fn read(&mut self, mut source: OutputLine) {
+        if source.text.contains('\u{1b}') {
+            source.text = console::strip_ansi_codes(&source.text).into();
+        }
         let mut readings = self.expected.readings(&source.text).peekable();
         let first = readings.peek().cloned();
         // Templates that leave out fields can look alike, and then the line gets the benefit.

@@ -18,22 +18,20 @@ pub(super) enum Fit {
 }
 
 pub(super) fn fit(template: &[Piece], text: &str) -> Fit {
-    fit_from(template, text.as_bytes().trim_ascii(), true, Fields::default())
+    fit_from(template, text.trim(), true, Fields::default())
 }
 
 /// `after_gap` says that a blank of the template is met already, or that the line has just begun.
-fn fit_from(template: &[Piece], mut text: &[u8], mut after_gap: bool, mut fields: Fields) -> Fit {
-    let failure = |text: &[u8]| if text.is_empty() { Fit::Start } else { Fit::No };
+fn fit_from(template: &[Piece], mut text: &str, mut after_gap: bool, mut fields: Fields) -> Fit {
+    let failure = |text: &str| if text.is_empty() { Fit::Start } else { Fit::No };
     for (place, piece) in template.iter().enumerate() {
         match piece {
             Piece::Text(words) => {
-                for byte in words.as_bytes() {
-                    let is_gap = byte.is_ascii_whitespace();
-                    match text.split_first() {
-                        Some((next, _)) if is_gap && next.is_ascii_whitespace() => {
-                            text = text.trim_ascii_start()
-                        }
-                        Some((next, rest)) if next == byte => text = rest,
+                for wanted in words.as_str().chars() {
+                    let is_gap = wanted.is_whitespace();
+                    match text.chars().next() {
+                        Some(next) if is_gap && next.is_whitespace() => text = text.trim_start(),
+                        Some(next) if next == wanted => text = &text[next.len_utf8()..],
                         _ if is_gap && (after_gap || text.is_empty()) => {}
                         _ => return failure(text),
                     }
@@ -55,7 +53,7 @@ fn fit_from(template: &[Piece], mut text: &[u8], mut after_gap: bool, mut fields
 }
 
 /// Takes as many numbers as leave the rest of the template a match: it may go on with a number.
-fn fit_list(after: &[Piece], text: &[u8], after_gap: bool, fields: Fields) -> Fit {
+fn fit_list(after: &[Piece], text: &str, after_gap: bool, fields: Fields) -> Fit {
     let (mut list, mut rests) = (Vec::new(), vec![text]);
     while let Some((value, rest)) = number(skip_separators(rests[list.len()])) {
         list.push(value);
@@ -79,19 +77,15 @@ fn fit_list(after: &[Piece], text: &[u8], after_gap: bool, fields: Fields) -> Fi
     best
 }
 
-fn skip_separators(text: &[u8]) -> &[u8] {
-    &text[text.iter().take_while(|byte| byte.is_ascii_whitespace() || **byte == b',').count()..]
+fn skip_separators(text: &str) -> &str {
+    text.trim_start_matches(|next: char| next.is_whitespace() || next == ',')
 }
 
 /// A negative or huge number is read too, as one that no event prints, so that its line is wrong
 /// and not ignored.
-fn number(text: &[u8]) -> Option<(u64, &[u8])> {
-    let unsigned = text.strip_prefix(b"-").unwrap_or(text);
-    let (digits, rest) =
-        unsigned.split_at(unsigned.iter().take_while(|byte| byte.is_ascii_digit()).count());
-    let value = digits
-        .iter()
-        .fold(0u64, |value, digit| value.saturating_mul(10).saturating_add((digit - b'0').into()));
-    (!digits.is_empty())
-        .then_some((if unsigned.len() == text.len() { value } else { u64::MAX }, rest))
+fn number(text: &str) -> Option<(u64, &str)> {
+    let sign = usize::from(text.starts_with('-'));
+    let digits = text[sign..].bytes().take_while(u8::is_ascii_digit).count();
+    let (number, rest) = text.split_at(sign + digits);
+    (digits > 0).then(|| (number.parse().unwrap_or(u64::MAX), rest))
 }

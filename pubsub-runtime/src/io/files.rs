@@ -94,21 +94,22 @@ impl Stream {
         path: &Path,
         others: impl IntoIterator<Item = &'a Stream>,
     ) -> Result<Self, Error> {
-        let refusal = |why: &dyn fmt::Display| {
-            Error::Usage(format!("cannot write {}: {why}", path.display()))
-        };
-        // Looking at a pipe would wait for its other end.
-        let existing = path.is_file().then(|| Handle::from_path(path).ok()).flatten();
-        for other in others {
-            if existing == Some(Handle::from_file(other.file.try_clone()?)?) {
-                return Err(refusal(&format_args!(
-                    "it is the same file as {}, which this run uses",
-                    other.name
-                )));
-            }
-        }
-        let file = File::create(path).map_err(|error| refusal(&error))?;
+        others.into_iter().try_for_each(|other| other.protect_from(path))?;
+        let file = File::create(path).map_err(|error| unwritable(path, error))?;
         Ok(Stream { file, name: output_name(Some(path)), limit: None })
+    }
+
+    /// Refuses `output` if writing to it would destroy this file.
+    pub fn protect_from(&self, output: &Path) -> Result<(), Error> {
+        // Looking at a pipe would wait for its other end.
+        let existing = output.is_file().then(|| Handle::from_path(output).ok()).flatten();
+        if existing == Some(Handle::from_file(self.file.try_clone()?)?) {
+            return Err(unwritable(
+                output,
+                format_args!("it is the same file as {}, which this run uses", self.name),
+            ));
+        }
+        Ok(())
     }
 
     /// Lets `read` go through the text. See [`with_text`].
@@ -132,6 +133,10 @@ impl Stream {
     fn explain(&self, verb: &str, error: io::Error) -> io::Error {
         io::Error::new(error.kind(), format!("cannot {verb} {}: {error}", self.name))
     }
+}
+
+fn unwritable(path: &Path, why: impl fmt::Display) -> Error {
+    Error::Usage(format!("cannot write {}: {why}", path.display()))
 }
 
 pub(crate) fn output_name(path: Option<&Path>) -> String {

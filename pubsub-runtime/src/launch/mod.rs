@@ -52,7 +52,8 @@ pub trait Job {
     /// What rank 0 reads and writes.
     fn files(&self) -> Files;
 
-    /// Looks for mistakes on this host, before mpirun takes seconds to start.
+    /// Looks for mistakes before any output file is made: on rank 0, and if that is on this host
+    /// also before mpirun takes seconds to start.
     fn check(&self) -> Result<(), JobError<Self>> {
         Ok(())
     }

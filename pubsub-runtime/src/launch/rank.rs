@@ -64,6 +64,7 @@ fn lead<J: Job>(
         ))
         .into());
     }
+    job.check()?;
     let streams = match line {
         Some(line) => line.receive(&job.files()).map_err(Error::from)?,
         None => Some(open_here(&job.files())?),

@@ -97,6 +97,7 @@ fn files_that_cannot_be_used_are_refused_and_nothing_is_lost() {
         let scratch = Scratch::with("events.txt", "T 1\n");
         scratch.write("kept", "results");
         scratch.write("bad.toml", "left = 'bye {sid}'\npublished = '{pid} {oops}'\n");
+        scratch.write("good.toml", "left = 'bye {sid}'\n");
         scratch.write("odd.toml", "joined = 'hello'\n");
         let refusals = [
             "missing.txt",
@@ -108,6 +109,7 @@ fn files_that_cannot_be_used_are_refused_and_nothing_is_lost() {
             "events.txt --inbox kept",
             "events.txt --lines bad.toml --output kept",
             "events.txt --lines odd.toml",
+            "events.txt --lines good.toml --output good.toml",
             "events.txt --lines odd.toml --format json",
         ];
         let refusals = refusals.map(|options| {

@@ -88,7 +88,9 @@ fn verify_gives_each_output_a_verdict() {
     scratch.write("ranks/2.out", first);
     scratch.write(
         "wrong",
-        right.replace("received=3", "received=2").replace("notified 0\n", "notified 0 \u{1b}[2J\n"),
+        right
+            .replace("left: received=1", "left: received=2")
+            .replace("notified 0\n", "notified 0 \u{7}ding\n"),
     );
     scratch.write("spliced", right.replacen("at <0,0>\n", "", 1) + "at <0,0>\n");
     assert_eq!(scratch.pubsub("verify events.txt ranks").code, Some(0));
