@@ -16,6 +16,9 @@ use crate::window::Window;
 
 /// A match of `S` is a hop, a registration, a report and a line, all held until the event ends.
 const DELIVERIES_A_MATCH: usize = 4;
+/// An article that is only counted takes no memory at its subscriber, and larger batches spare a
+/// crowd most of its acknowledgements.
+const COUNTED_ARTICLES_A_DELIVERY: usize = 8;
 
 #[derive(Debug)]
 pub(crate) struct Dispatcher {
@@ -82,11 +85,11 @@ impl Dispatcher {
         self.window.open.due.reports += 1;
         self.window.open.push(line, Outcome::Published(id, category));
         let readers = self.roster.readers_of(category);
-        let copies = match self.detail.articles {
-            true => readers,
-            false => readers.min(self.ranks.get().into()),
+        let (deliveries, copies) = match self.detail.articles {
+            true => (readers, readers),
+            false => (readers / COUNTED_ARTICLES_A_DELIVERY, readers.min(self.ranks.get().into())),
         };
-        self.window.charge(readers, body.len() * (1 + copies));
+        self.window.charge(deliveries, body.len() * (1 + copies));
     }
 
     fn join_publisher(

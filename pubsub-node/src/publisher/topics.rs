@@ -8,7 +8,9 @@ use pubsub_proto::{Address, CategoryId, Outbox, PubSub, PublisherId, SubscriberI
 use super::audience::Audience;
 
 /// A bundle of this size leaves at once, while it is still in the cache.
-const FULL_BUNDLE_BYTES: usize = 32 << 10;
+const FULL_BUNDLE_BYTES: usize = 16 << 10;
+/// A topic must not keep the memory of its largest article.
+const MAX_KEPT_BYTES: usize = 2 * FULL_BUNDLE_BYTES;
 
 /// What a traversal does to a publisher.
 #[derive(Clone, Copy, Debug)]
@@ -162,8 +164,7 @@ impl Topic {
             &Message::Notified { batch: stamp.batch, events: bundler.indices(), audience },
         );
         match bundler.bytes() {
-            ..FULL_BUNDLE_BYTES => bundler.clear(),
-            // A topic must not keep the memory of its largest article.
+            ..=MAX_KEPT_BYTES => bundler.clear(),
             _ => *bundler = Bundler::default(),
         }
     }
