@@ -4,8 +4,7 @@ use pubsub_proto::{Address, Outbox, PubSub};
 /// The acknowledgements that a node owes the coordinator. They leave as one message a batch.
 #[derive(Debug, Default)]
 pub(crate) struct Acks {
-    newest: Option<Owed>,
-    older: Vec<Owed>,
+    owed: Vec<Owed>,
 }
 
 #[derive(Debug)]
@@ -18,19 +17,18 @@ struct Owed {
 impl Acks {
     #[inline]
     pub(crate) fn owe(&mut self, batch: BatchNumber, count: u32, wants_watermark: bool) {
-        match &mut self.newest {
+        match self.owed.last_mut() {
             Some(last) if last.batch == batch => {
                 last.count += count;
                 last.wants_watermark |= wants_watermark;
             }
-            _ => self.older.extend(self.newest.replace(Owed { batch, count, wants_watermark })),
+            _ => self.owed.push(Owed { batch, count, wants_watermark }),
         }
     }
 
     pub(crate) fn send(&mut self, out: &mut Outbox<'_, PubSub>) {
-        self.older.extend(self.newest.take());
-        self.older.sort_unstable_by_key(|owed| owed.batch);
-        for same in self.older.chunk_by(|a, b| a.batch == b.batch) {
+        self.owed.sort_unstable_by_key(|owed| owed.batch);
+        for same in self.owed.chunk_by(|a, b| a.batch == b.batch) {
             let ack = Message::Ack {
                 batch: same[0].batch,
                 count: same.iter().map(|owed| owed.count).sum(),
@@ -38,6 +36,6 @@ impl Acks {
             };
             out.send(Address::COORDINATOR, &ack);
         }
-        self.older.clear();
+        self.owed.clear();
     }
 }

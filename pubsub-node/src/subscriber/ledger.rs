@@ -18,10 +18,10 @@ pub(super) struct Ledger {
     received: u64,
     publishers: HashSet<PublisherId>,
     categories: BTreeMap<CategoryId, u64>,
-    /// The page that was last written to. In a crowd, looking it up would miss the cache.
-    current: Option<Page>,
-    /// The others, by ascending batch.
+    /// By ascending batch.
     pages: VecDeque<Page>,
+    /// A guess at the place of the next article's page.
+    last_used: usize,
 }
 
 #[derive(Debug, Default)]
@@ -51,7 +51,7 @@ impl Ledger {
             publishers: HashSet::new(),
             categories: BTreeMap::new(),
             pages: VecDeque::new(),
-            current: None,
+            last_used: 0,
         }
     }
 
@@ -94,6 +94,11 @@ impl Ledger {
         opened
     }
 
+    /// Counts more articles of a batch that has a page, when no [`Detail`] is wanted.
+    pub(super) fn add_count(&mut self, batch: BatchNumber, count: u32) {
+        self.page(batch).0.received += u64::from(count);
+    }
+
     pub(super) fn add_publishers(
         &mut self,
         stamp: Stamp,
@@ -116,9 +121,6 @@ impl Ledger {
         batches: impl RangeBounds<BatchNumber>,
         out: &mut Outbox<'_, PubSub>,
     ) {
-        if self.current.as_ref().is_some_and(|page| batches.contains(&page.batch)) {
-            self.shelve_current();
-        }
         let settled = self.pages.partition_point(|page| batches.contains(&page.batch));
         for _ in 0..settled {
             let mut page = self.pages.pop_front().expect("the pages were just counted");
@@ -163,22 +165,18 @@ impl Ledger {
 
     #[inline(always)]
     fn page(&mut self, batch: BatchNumber) -> (&mut Page, bool) {
-        let opened =
-            self.current.as_ref().is_none_or(|page| page.batch != batch) && self.turn_to(batch);
-        (self.current.get_or_insert_with(|| Page { batch, ..Page::default() }), opened)
+        let is_known = self.pages.get(self.last_used).is_some_and(|page| page.batch == batch);
+        let opened = !is_known && self.turn_to(batch);
+        (&mut self.pages[self.last_used], opened)
     }
 
-    /// Makes the page of `batch` the current one, and tells whether there is none yet.
+    /// Makes the page of `batch` the last used, and tells whether it had to be opened.
     fn turn_to(&mut self, batch: BatchNumber) -> bool {
-        self.shelve_current();
-        let place = self.pages.binary_search_by_key(&batch, |page| page.batch);
-        self.current = place.ok().and_then(|place| self.pages.remove(place));
-        self.current.is_none()
-    }
-
-    fn shelve_current(&mut self) {
-        if let Some(page) = self.current.take() {
-            self.pages.insert(self.pages.partition_point(|other| other.batch < page.batch), page);
+        let found = self.pages.binary_search_by_key(&batch, |page| page.batch);
+        self.last_used = found.unwrap_or_else(|place| place);
+        if found.is_err() {
+            self.pages.insert(self.last_used, Page { batch, ..Page::default() });
         }
+        found.is_err()
     }
 }

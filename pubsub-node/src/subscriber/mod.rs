@@ -8,7 +8,7 @@ mod ledger;
 
 use std::collections::BTreeMap;
 
-use pubsub_proto::message::{Message, Stamp};
+use pubsub_proto::message::{BatchNumber, Message, Stamp};
 use pubsub_proto::output::{Detail, Output};
 use pubsub_proto::portrait::Portrait;
 use pubsub_proto::{Address, Outbox, Process, PubSub, PublisherId, Rank, SubscriberId, Tagged};
@@ -23,6 +23,16 @@ pub struct Subscriber {
     ledger: Ledger,
     subscribing: BTreeMap<Stamp, Subscribing>,
     acks: Acks,
+    only_counts: bool,
+    streak: Option<Streak>,
+}
+
+/// Articles of one batch that have come in a row, and that the ledger and the acknowledgements do
+/// not have yet. In a crowd, touching those for every article would miss the cache several times.
+#[derive(Debug)]
+struct Streak {
+    batch: BatchNumber,
+    articles: u32,
 }
 
 /// An `S` whose publishers have not all been heard from.
@@ -42,6 +52,15 @@ impl Subscriber {
             ledger: Ledger::new(id, detail),
             subscribing: BTreeMap::new(),
             acks: Acks::default(),
+            only_counts: detail == Detail::default(),
+            streak: None,
+        }
+    }
+
+    fn end_streak(&mut self) {
+        if let Some(Streak { batch, articles: articles @ 1.. }) = self.streak.take() {
+            self.ledger.add_count(batch, articles);
+            self.acks.owe(batch, articles, false);
         }
     }
 
@@ -68,11 +87,20 @@ impl Subscriber {
 
 impl Process<PubSub> for Subscriber {
     fn on_message(&mut self, from: Address, message: &Message<'_>, out: &mut Outbox<'_, PubSub>) {
+        if let (Some(streak), Message::Article { stamp, bundle, .. }) = (&mut self.streak, message)
+            && streak.batch == stamp.batch
+        {
+            streak.articles += bundle.count;
+            return;
+        }
+        self.end_streak();
         match *message {
             Message::Article { stamp, publisher, category, bundle } => {
                 let wants_watermark =
                     self.ledger.add_articles(stamp, publisher, category, bundle, out);
                 self.acks.owe(stamp.batch, bundle.count, wants_watermark);
+                self.streak = (self.only_counts && !stamp.leading)
+                    .then_some(Streak { batch: stamp.batch, articles: 0 });
             }
             Message::JoinSubscriber { stamp, .. } => self.acks.owe(stamp.batch, 1, false),
             Message::Adopted { stamp, publisher } => {
@@ -104,6 +132,7 @@ impl Process<PubSub> for Subscriber {
     }
 
     fn on_idle(&mut self, out: &mut Outbox<'_, PubSub>) {
+        self.end_streak();
         self.acks.send(out);
     }
 
