@@ -24,7 +24,8 @@ pub(super) const ADDRESS_VARIABLE: &str = "PUBSUB_LAUNCHER_SOCKET";
 
 /// Standard error, the output and the input.
 const MAX_DESCRIPTORS: usize = 3;
-const KNOCK: [u8; 1] = [1];
+/// Asks for the files. Any other byte from rank 0 is a [`Status`].
+const KNOCK: [u8; 1] = [u8::MAX];
 
 /// The launcher's end.
 pub(super) struct Desk {
@@ -72,9 +73,25 @@ fn private() -> std::fs::Permissions {
 }
 
 fn serve(mut line: UnixStream, files: &Files) -> Result<Visit, Error> {
-    if line.read(&mut [0])? == 0 {
+    let mut code = KNOCK;
+    if line.read(&mut code)? == 0 {
         return Ok(Visit::Never);
     }
+    if code == KNOCK {
+        hand_over(&line, files)?;
+        // If rank 0 dies first, `code` stays what no status is.
+        let _ = line.read_exact(&mut code);
+    }
+    // Rank 0 takes the closing of the line for our death, so it stays open until rank 0 is gone.
+    let _ = io::copy(&mut line, &mut io::sink());
+    let statuses = [Status::Done, Status::Failed, Status::BadInput];
+    Ok(statuses
+        .into_iter()
+        .find(|&status| status as u8 == code[0])
+        .map_or(Visit::Died, Visit::Ended))
+}
+
+fn hand_over(line: &UnixStream, files: &Files) -> Result<(), Error> {
     let Streams { input, output } = files.open()?;
     let input = input.map(|input| readable_by_a_rank(input.file)).transpose()?;
     let stderr = io::stderr();
@@ -85,16 +102,9 @@ fn serve(mut line: UnixStream, files: &Files) -> Result<Visit, Error> {
     let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(MAX_DESCRIPTORS))];
     let mut parcel = SendAncillaryBuffer::new(&mut space);
     parcel.push(SendAncillaryMessage::ScmRights(&descriptors));
-    sendmsg(&line, &[IoSlice::new(&KNOCK)], &mut parcel, SendFlags::empty())
+    sendmsg(line, &[IoSlice::new(&KNOCK)], &mut parcel, SendFlags::empty())
         .map_err(io::Error::from)?;
-    let mut code = [u8::MAX];
-    let _ = line.read_exact(&mut code);
-    // Rank 0 takes the closing of the line for our death, so it stays open until rank 0 is gone.
-    let _ = io::copy(&mut line, &mut io::sink());
-    let status = [Status::Done, Status::Failed, Status::BadInput]
-        .into_iter()
-        .find(|&status| status as u8 == code[0]);
-    Ok(status.map_or(Visit::Died, Visit::Ended))
+    Ok(())
 }
 
 /// A rank is not in the terminal's foreground, and reading it would stop the rank.
@@ -118,14 +128,13 @@ impl Line {
 
     /// `None` unless our launcher is on this host.
     pub(super) fn connect() -> Option<Self> {
-        let mut stream = UnixStream::connect(env::var_os(ADDRESS_VARIABLE)?).ok()?;
-        stream.write_all(&KNOCK).ok()?;
-        Some(Line(stream))
+        UnixStream::connect(env::var_os(ADDRESS_VARIABLE)?).ok().map(Line)
     }
 
     /// Takes over the launcher's standard error and the job's files. `None` if the launcher could
     /// not open them, which it reports itself.
     pub(super) fn receive(&self, files: &Files) -> io::Result<Option<Streams>> {
+        (&self.0).write_all(&KNOCK)?;
         let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(MAX_DESCRIPTORS))];
         let mut parcel = RecvAncillaryBuffer::new(&mut space);
         recvmsg(&self.0, &mut [IoSliceMut::new(&mut [0])], &mut parcel, RecvFlags::empty())?;
