@@ -14,11 +14,10 @@ use crate::options::{FormatName, WordingOption};
 /// The text report stops here unless all is asked for. JSON always has all.
 const SHOWN_FINDINGS: usize = 20;
 
+/// The launchers' own options for this differ, and that of Open MPI 5 can lose all output.
 const HOW_TO_CAPTURE: &str =
     "  mpirun has spliced the lines of different ranks. Capture each rank apart, and verify DIR:
-    Open MPI 4: mpirun --output-filename DIR -np N PROGRAM EVENTS
-    Open MPI 5: mpirun --output dir=DIR -np N PROGRAM EVENTS
-    MPICH:      mkdir DIR && mpirun -outfile-pattern DIR/%r.out -np N PROGRAM EVENTS";
+    mkdir DIR && mpirun -np N sh -c 'exec PROGRAM EVENTS > DIR/$(hostname).$$'";
 
 #[derive(Debug, Args)]
 pub struct Verify {

@@ -128,8 +128,9 @@ fn open_mpi_settings(major: u32, is_on_this_host: bool) -> Vec<(&'static str, &'
         ("OMPI_MCA_mpi_yield_when_idle", "0"),
     ];
     if is_on_this_host {
-        // Spares each rank a search for network hardware.
+        // Shared memory alone: no rank searches for network hardware, or opens a port.
         settings.push(("OMPI_MCA_pml", "ob1"));
+        settings.push(("OMPI_MCA_btl", if major <= 4 { "self,vader" } else { "self,sm" }));
     }
     settings
 }

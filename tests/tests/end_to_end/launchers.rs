@@ -93,27 +93,21 @@ fn verify_passes_the_textbook_program() {
     scratch.run(compile, "").success();
     std::fs::create_dir(scratch.path("ranks")).unwrap();
     // With more ranks than cores MPICH spins, and that program then does a few events a second.
-    let (events, capture) = match scratch.pubsub("--version").success() {
-        version if version.contains("Open MPI v4") => (2000, "--output-filename ranks"),
-        version if version.contains("Open MPI") => (2000, "--output dir=ranks"),
-        _ => (10, "-outfile-pattern ranks/%r.out"),
-    };
+    let events = if scratch.pubsub("--version").success().contains("Open MPI") { 2000 } else { 6 };
     scratch.pubsub(&format!("gen churn {events} --assignment --output events.txt")).success();
-    let merged = scratch
-        .run(mpirun(&scratch, &format!("{capture} -np 32 ./serial events.txt")), "")
-        .success();
+    let mut capture = mpirun(&scratch, "-np 32 sh -c");
+    capture.arg("./serial events.txt | tee ranks/$(hostname).$$");
+    let merged = scratch.run(capture, "").success();
     let marks = scratch.pubsub("verify --assignment events.txt ranks").success();
     assert!(
         marks.starts_with("ranks: pass (") && marks.ends_with(" 0 ignored, 0 findings)\n"),
         "{marks}"
     );
     // Whether mpirun splices its own copy is a matter of timing, but it is never the program's fault.
-    if !merged.is_empty() {
-        scratch.write("merged", merged);
-        let ran = scratch.pubsub("verify events.txt merged");
-        assert!(
-            ran.stdout.starts_with("merged: pass") || ran.stdout.starts_with("merged: garbled"),
-            "{ran}"
-        );
-    }
+    scratch.write("merged", merged);
+    let ran = scratch.pubsub("verify events.txt merged");
+    assert!(
+        ran.stdout.starts_with("merged: pass") || ran.stdout.starts_with("merged: garbled"),
+        "{ran}"
+    );
 }
