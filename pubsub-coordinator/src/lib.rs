@@ -5,6 +5,8 @@ mod batch;
 mod check;
 mod coordinator;
 mod dispatch;
+pub mod mutex;
+pub mod paths;
 mod placement;
 mod problem;
 pub mod reader;

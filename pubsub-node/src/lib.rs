@@ -1,6 +1,9 @@
 //! The roles that run on every rank but the coordinator's: plain state machines, with no I/O.
 
 mod acks;
+pub mod mutex;
+pub mod paths;
+pub mod pool;
 mod publisher;
 mod subscriber;
 

@@ -22,5 +22,8 @@ mod error;
 pub mod events;
 pub mod io;
 pub mod launch;
+pub mod mutex;
+pub mod paths;
+pub mod pool;
 
 pub use error::{Error, Status};

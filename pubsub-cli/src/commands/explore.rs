@@ -1,9 +1,11 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use clap::Args;
+use clap::{Args, Subcommand};
 use pubsub_coordinator::Checker;
 use pubsub_lab::explore::events::Events;
+use pubsub_lab::explore::mutex::Mutex;
+use pubsub_lab::explore::paths::Paths;
 use pubsub_lab::explore::{SavedFailure, Scenario};
 use pubsub_runtime::Status;
 use pubsub_runtime::engine::Watch;
@@ -14,7 +16,11 @@ use crate::messages::{refusal, usage};
 use crate::tracing::TraceOptions;
 
 #[derive(Debug, Args)]
+#[command(args_conflicts_with_subcommands = true)]
 pub struct Explore {
+    #[command(subcommand)]
+    protocol: Option<Protocol>,
+
     /// The event file [default: a generated file for each run]
     file: Option<Input>,
 
@@ -33,8 +39,24 @@ pub struct Explore {
     trace: TraceOptions,
 }
 
+#[derive(Debug, Subcommand)]
+enum Protocol {
+    /// Explore the algorithms for mutual exclusion
+    Mutex(super::mutex::ExploreMutex),
+    /// Explore the work pool's termination detectors
+    Paths(super::paths::ExplorePaths),
+}
+
 impl Explore {
     pub fn run(&self) -> Result<Status> {
+        match &self.protocol {
+            Some(Protocol::Mutex(command)) => command.run(),
+            Some(Protocol::Paths(command)) => command.run(),
+            None => self.events(),
+        }
+    }
+
+    fn events(&self) -> Result<Status> {
         match (&self.replay, &self.file) {
             (Some(saved), _) => self.replay(saved),
             _ if self.trace.limits().is_some() => {
@@ -59,6 +81,8 @@ impl Explore {
             Events::NAME => {
                 replay::<Events>(&saved.open().map_err(unusable)?, title, &watch, trace)
             }
+            Mutex::NAME => replay::<Mutex>(&saved.open().map_err(unusable)?, title, &watch, trace),
+            Paths::NAME => replay::<Paths>(&saved.open().map_err(unusable)?, title, &watch, trace),
             _ => Err(unusable(pubsub_lab::explore::SavedError::Unknown)),
         }
     }

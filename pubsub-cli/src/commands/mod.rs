@@ -5,6 +5,8 @@ mod explore;
 mod generate;
 mod lines;
 mod model;
+mod mutex;
+mod paths;
 mod run;
 mod verify;
 
@@ -23,6 +25,10 @@ pub enum Command {
     Gen(generate::Gen),
     /// Print what an event file must print, by the sequential model
     Model(model::Model),
+    /// Compare algorithms for distributed mutual exclusion
+    Mutex(mutex::Mutex),
+    /// Find shortest paths with a distributed work pool
+    Paths(paths::Paths),
     /// Run under many seeded schedules, and shrink the first that goes wrong
     Explore(explore::Explore),
     /// Mark the output of other programs
@@ -35,6 +41,8 @@ impl Command {
     pub fn run(&self) -> Status {
         let result = match self {
             Command::Run(command) => return command.launch(),
+            Command::Mutex(command) => return command.launch(),
+            Command::Paths(command) => return command.launch(),
             Command::Check(command) => command.run(),
             Command::Gen(command) => command.run(),
             Command::Model(command) => command.run(),

@@ -3,6 +3,8 @@
 //! A protocol takes part by implementing [`Scenario`]; [`events`] does so for publish/subscribe.
 
 pub mod events;
+pub mod mutex;
+pub mod paths;
 mod quiet;
 mod saved;
 mod shrink;

@@ -3,6 +3,8 @@
 
 mod brokers;
 mod interfaces;
+mod mutex;
+mod paths;
 mod processes;
 mod resources;
 mod rig;
@@ -24,6 +26,8 @@ const GROUPS: &[Group] = &[
     ("resources", resources::measure),
     ("scale", scale::measure),
     ("interfaces", interfaces::measure),
+    ("mutex", mutex::measure),
+    ("paths", paths::measure),
 ];
 
 pub fn run(wanted: &[String]) -> Result<ExitCode> {

@@ -1,0 +1,4 @@
+//! mutex
+
+/// The scenario.
+pub type Mutex = super::events::Events;

@@ -1,0 +1,4 @@
+//! paths
+
+/// The scenario.
+pub type Paths = super::events::Events;

@@ -1,0 +1,3 @@
+pub fn measure(_: &super::rig::Rig) -> anyhow::Result<()> {
+    todo!()
+}
