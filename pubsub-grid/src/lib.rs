@@ -19,6 +19,7 @@
 mod coord;
 mod grid;
 mod snake;
+mod tree;
 
 pub use coord::{Coord, Direction};
 pub use grid::{Grid, SizeError};
