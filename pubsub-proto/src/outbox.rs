@@ -85,6 +85,12 @@ impl<'a, P: Protocol> Outbox<'a, P> {
         self.desk.requests.push(Request::Retire);
     }
 
+    /// A fault: this node is never called again, and messages for it vanish. What it has sent is
+    /// still delivered.
+    pub fn crash(&mut self) {
+        self.desk.requests.push(Request::Crash);
+    }
+
     /// Ends the run on every rank, once what this node has sent is delivered. Only a node of rank
     /// 0 may do so.
     pub fn finish(&mut self) {
@@ -142,6 +148,8 @@ pub enum Request {
     AwaitOutside,
     /// See [`Outbox::retire`].
     Retire,
+    /// See [`Outbox::crash`].
+    Crash,
     /// See [`Outbox::finish`].
     Finish,
 }

@@ -256,6 +256,17 @@ impl<'a, P: Protocol> Host<'a, P> {
     }
 }
 
+/// Takes the place of a crashed node, so that no other call has to ask whether its node is alive.
+struct Crashed(Portrait);
+
+impl<P: Protocol> Process<P> for Crashed {
+    fn on_message(&mut self, _from: Address, _message: &P::Message<'_>, _out: &mut Outbox<'_, P>) {}
+
+    fn portrait(&self) -> Portrait {
+        self.0.clone()
+    }
+}
+
 #[derive(PartialEq, Eq)]
 enum Fate {
     Stays,
@@ -314,6 +325,15 @@ impl<'a, P: Protocol> Stage<'a, P> {
                 Request::AwaitOutside if self.awaiting_outside.contains(&address) => {}
                 Request::AwaitOutside => self.awaiting_outside.push(address),
                 Request::Finish => self.finisher = Some(address),
+                Request::Crash => {
+                    let Portrait { name, place, .. } = node.process.portrait();
+                    let (status, mood) = ("crashed".to_owned(), Mood::Gone);
+                    let remains = Portrait { name, place, status, mood, ..Portrait::default() };
+                    node.process = Box::new(Crashed(remains));
+                    if let Some(recorder) = &mut self.recorder {
+                        recorder.portray(node.chapter, || node.process.portrait());
+                    }
+                }
                 Request::Retire => {
                     fate = Fate::Retired;
                     if let Some(recorder) = &mut self.recorder {
