@@ -16,6 +16,7 @@ use pubsub_proto::{
     Address, CategoryId, Group, IdList, Outbox, PubSub, PublisherId, Rank, SubscriberId, Tagged,
 };
 
+use crate::mutex::contest::Contest;
 use crate::window::Load;
 
 #[derive(Debug, Default)]
@@ -43,7 +44,7 @@ pub(crate) struct Batch {
 pub(crate) struct Due {
     /// Below zero while subscribers have acknowledged articles that are not reported yet.
     pub(crate) acks: i64,
-    /// `Notified` and `Subscribed`.
+    /// `Notified` and `Subscribed`, and the end of a `C`.
     pub(crate) reports: usize,
     /// The answers to `L` and `G`, which do not hold up the release.
     pub(crate) answers: usize,
@@ -64,6 +65,7 @@ pub(crate) enum Outcome {
     Published(PublisherId, CategoryId),
     Left { id: SubscriberId, address: Address, received: u64 },
     Counted(Box<Census>),
+    Contended(Box<Contest>),
     Refused(Box<BadLine>),
 }
 
@@ -171,6 +173,22 @@ impl Batch {
         }
     }
 
+    /// The `C` that is this batch's only event.
+    pub(crate) fn contest(&mut self) -> &mut Contest {
+        match &mut self.entries[0].outcome {
+            Outcome::Contended(contest) => contest,
+            outcome => panic!("{outcome:?} is not a `C`"),
+        }
+    }
+
+    /// Starts that `C`, unless it has started. All earlier batches must be finished.
+    pub(crate) fn open_contest(&mut self, out: &mut Outbox<'_, PubSub>) {
+        let stamp = Stamp { batch: self.number, index: EventIndex(0), leading: true };
+        let after = self.traversals;
+        out.resume_chapter(self.entries[0].line);
+        self.contest().open(stamp, after, out);
+    }
+
     pub(crate) fn release(&mut self, out: &mut Outbox<'_, PubSub>) {
         // First, since a dismissed subscriber takes no more messages.
         if let Some(last) = self.entries.last() {
@@ -242,6 +260,7 @@ impl Batch {
                     census.publishers.iter().map(Record::PublisherCounts).for_each(&mut print);
                     census.subscribers.iter().map(Record::SubscriberCounts).for_each(&mut print);
                 }
+                Outcome::Contended(contest) => contest.records().for_each(print),
                 Outcome::Refused(bad_line) => out.emit(&Output::BadLine(&bad_line)),
             }
         }

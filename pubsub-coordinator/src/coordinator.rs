@@ -75,7 +75,7 @@ impl<S: TextSource> Coordinator<S> {
 }
 
 impl<S: TextSource> Process<PubSub> for Coordinator<S> {
-    fn on_message(&mut self, from: Address, message: &Message<'_>, _out: &mut Outbox<'_, PubSub>) {
+    fn on_message(&mut self, from: Address, message: &Message<'_>, out: &mut Outbox<'_, PubSub>) {
         let window = &mut self.dispatcher.window;
         match *message {
             Message::Ack { batch, count, wants_watermark } => {
@@ -89,6 +89,14 @@ impl<S: TextSource> Process<PubSub> for Coordinator<S> {
             | Message::PublisherCounts { stamp, .. }
             | Message::SubscriberCounts { stamp, .. } => {
                 window.batch(stamp.batch).record(stamp.index, from, message);
+            }
+            Message::Entered { batch, publisher, ref audience } => {
+                window.batch(batch).contest().note_entry(publisher, audience);
+                out.send(from, &Message::Receipt);
+            }
+            Message::Traffic { batch, node, ref traffic } => {
+                let batch = window.batch(batch);
+                batch.due.reports -= usize::from(batch.contest().is_ended_by(node, traffic));
             }
             _ => panic!("`{}` is not a message for the coordinator", message.kind()),
         }

@@ -10,6 +10,7 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 
 use crate::Settings;
 use crate::batch::{Census, NewPublisher, Outcome};
+use crate::mutex::contest::Contest;
 use crate::reader::parse;
 use crate::roster::Roster;
 use crate::window::Window;
@@ -57,6 +58,10 @@ impl Dispatcher {
             Event::Subscribe(id, categories) => self.subscribe(line, id, subject, categories, out),
             Event::Leave(id) => self.leave(line, id, subject, out),
             Event::Count => self.count(line, out),
+            Event::Contend(algorithm, category, ids) => {
+                let contenders = self.roster.along_the_snake(&ids);
+                self.window.push_contest(line, Contest::new(algorithm, category, contenders));
+            }
         }
         Ok(())
     }

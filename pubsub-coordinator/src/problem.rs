@@ -3,8 +3,12 @@
 use std::ops::Range;
 
 use pubsub_grid::Grid;
-use pubsub_proto::event::{BadLine, Categories, MAX_CATEGORIES, MAX_GRID_CELLS, excerpt};
+use pubsub_proto::event::{
+    BadLine, Categories, MAX_CATEGORIES, MAX_CONTENDED_ARTICLES, MAX_GRID_CELLS, excerpt,
+};
+use pubsub_proto::mutex::{Algorithm, MAX_NODES};
 use pubsub_proto::{CategoryId, PublisherId, SubscriberId};
+use strum::VariantNames;
 
 use crate::reader::{MAX_LINE_BYTES, NOT_TEXT};
 
@@ -22,6 +26,8 @@ pub(crate) enum Problem {
     NotANumber(String),
     OutOfRange(String),
     TooManyCategories,
+    UnknownAlgorithm(String),
+    CrowdedContest,
     UnquotedBody,
     UnclosedBody,
     QuoteInBody,
@@ -74,6 +80,7 @@ impl Problem {
             "Т" | "т" => look_alike("Cyrillic", 'T'),
             "Ј" | "ј" => look_alike("Cyrillic", 'J'),
             "Ѕ" | "ѕ" => look_alike("Cyrillic", 'S'),
+            "С" | "с" => look_alike("Cyrillic", 'C'),
             _ => match word.as_bytes() {
                 [name, digits @ ..]
                     if b"JTSPL".contains(&name.to_ascii_uppercase())
@@ -111,7 +118,7 @@ impl Problem {
             ),
             Self::UnknownEvent(word) => (
                 format!("`{word}` is not an event"),
-                "the events are J, T, S, P, L, G and GRID; start a title or a comment with `#`"
+                "the events are J, T, S, P, L, G, C and GRID; start a title or a comment with `#`"
                     .into(),
             ),
             Self::LookAlike { alphabet, found, meant } => (
@@ -131,6 +138,16 @@ impl Problem {
             Self::TooManyCategories => (
                 format!("more than {MAX_CATEGORIES} categories"),
                 "name fewer; a subscriber can add more with another `S`".into(),
+            ),
+            Self::UnknownAlgorithm(word) => (
+                format!("`{}` is not an algorithm", shown(&word)),
+                format!("after `C`, name one of {}", Algorithm::VARIANTS.join(", ")),
+            ),
+            Self::CrowdedContest => (
+                format!(
+                    "a `C` has at most {MAX_NODES} publishers and {MAX_CONTENDED_ARTICLES} articles"
+                ),
+                "split it into several".into(),
             ),
             Self::UnquotedBody => (
                 "the body is not in quotes".into(),

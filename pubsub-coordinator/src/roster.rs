@@ -7,6 +7,7 @@ use hashbrown::{HashMap, HashSet};
 use pubsub_grid::{Coord, Direction, Grid};
 use pubsub_proto::event::{Categories, DEFAULT_GRID, Event};
 use pubsub_proto::message::Subscription;
+use pubsub_proto::mutex::MAX_NODES;
 use pubsub_proto::{Address, CategoryId, Group, PublisherId, RankCount, SubscriberId};
 
 use crate::placement::Placement;
@@ -62,6 +63,7 @@ impl Roster {
             Event::Subscribe(id, ref categories) => self.subscribe(id, categories),
             Event::Leave(id) => self.remove_subscriber(line, id),
             Event::Count => Ok(Address::COORDINATOR),
+            Event::Contend(_, category, ref ids) => self.check_contenders(ids, category),
         }
         .map_err(|problem| problem.at(WHOLE_LINE))
     }
@@ -82,6 +84,20 @@ impl Roster {
     pub(crate) fn neighbours(&self, cell: Coord) -> Vec<(Direction, Address)> {
         let neighbours = self.grid.neighbours(cell);
         neighbours.filter_map(|(side, cell)| Some((side, self.publisher_at(cell)?))).collect()
+    }
+
+    /// The publishers among `ids` in snake order, each with how often it is named.
+    pub(crate) fn along_the_snake(&self, ids: &[PublisherId]) -> Vec<(Address, u32)> {
+        let mut contenders = BTreeMap::new();
+        for id in ids {
+            let address = self.publishers[id].address;
+            // Serial numbers rise with every join, and so they do along `cells`.
+            let index = self.cells.partition_point(|other| other.serial() < address.serial());
+            let position =
+                self.grid.cell(index as u32).and_then(|cell| self.grid.snake_position(cell));
+            contenders.entry(position).or_insert((address, 0)).1 += 1;
+        }
+        contenders.into_values().collect()
     }
 
     pub(crate) fn subscribers(&self) -> Group {
@@ -125,6 +141,19 @@ impl Roster {
             return Ok(member.address);
         }
         Err(Problem::ForeignCategory { publisher: id, category, own: member.categories.clone() })
+    }
+
+    #[cold]
+    fn check_contenders(
+        &self,
+        ids: &[PublisherId],
+        category: CategoryId,
+    ) -> Result<Subject, Problem> {
+        ids.iter().try_for_each(|&id| self.publisher_of(id, category).map(drop))?;
+        match self.along_the_snake(ids).len() > MAX_NODES as usize {
+            true => Err(Problem::CrowdedContest),
+            false => Ok(Address::COORDINATOR),
+        }
     }
 
     fn resize(&mut self, grid: Grid) -> Result<(), Problem> {

@@ -7,7 +7,8 @@ use hashbrown::HashMap;
 use pubsub_proto::message::{BatchNumber, Stamp, Traversals};
 use pubsub_proto::{Outbox, PubSub, SubscriberId};
 
-use crate::batch::Batch;
+use crate::batch::{Batch, Outcome};
+use crate::mutex::contest::Contest;
 
 /// How much may be in flight. A batch is begun while the window is below all three limits, so an
 /// empty window takes any event.
@@ -82,6 +83,8 @@ pub(crate) struct Window {
     started: Load,
     /// How many of `in_flight`, from the front, are released.
     released: usize,
+    /// Whether the newest batch is a `C`. It runs alone: after all before it, and before all else.
+    ends_in_contest: bool,
     pub(crate) traversals: Traversals,
     pub(crate) finished_traversals: Traversals,
     /// The subscribers whose inboxes are not closed yet, with the batch of their `L`.
@@ -97,6 +100,7 @@ impl Window {
             load: Load::default(),
             started: Load::default(),
             released: 0,
+            ends_in_contest: false,
             traversals: Traversals::default(),
             finished_traversals: Traversals::default(),
             closing_inboxes: HashMap::new(),
@@ -109,7 +113,9 @@ impl Window {
 
     #[inline]
     pub(crate) fn has_room(&self) -> bool {
-        self.load.is_below(self.limits, 1) && self.in_flight.len() < MAX_BATCHES
+        self.load.is_below(self.limits, 1)
+            && self.in_flight.len() < MAX_BATCHES
+            && !self.ends_in_contest
     }
 
     /// Whether this turn may start another event.
@@ -147,6 +153,16 @@ impl Window {
             self.load += batch.load;
             self.in_flight.push_back(batch);
         }
+    }
+
+    /// Adds a `C`, in a batch of its own.
+    pub(crate) fn push_contest(&mut self, line: u64, contest: Contest) {
+        self.close_batch();
+        self.open.due.reports += 1;
+        self.open.push(line, Outcome::Contended(Box::new(contest)));
+        self.charge(0, 0);
+        self.close_batch();
+        self.ends_in_contest = true;
     }
 
     /// Notes that the next event closes this subscriber's inbox.
@@ -189,6 +205,7 @@ impl Window {
         while self.has_finished_batch() && !self.is_a_turns_worth(printed) {
             let batch = self.in_flight.pop_front().expect("a batch is released");
             self.released -= 1;
+            self.ends_in_contest &= !self.in_flight.is_empty();
             self.load -= batch.load;
             self.finished_traversals = batch.traversals;
             for id in batch.leavers() {
@@ -203,6 +220,9 @@ impl Window {
     }
 
     pub(crate) fn release(&mut self, out: &mut Outbox<'_, PubSub>) {
+        if self.ends_in_contest && self.in_flight.len() == 1 {
+            self.in_flight[0].open_contest(out);
+        }
         let oldest = self.in_flight.front().map(|batch| batch.number);
         while let Some(batch) = self.in_flight.get_mut(self.released)
             && batch.is_settled()

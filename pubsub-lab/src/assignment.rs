@@ -54,6 +54,9 @@ impl Rules {
             (Some(Event::Grid(_)), _) => {
                 refuse(whole, "the assignment has no `GRID`", "remove it; the grid is 4 by 4")
             }
+            (Some(Event::Contend(..)), _) => {
+                refuse(whole, "the assignment has no `C`", "write a `P` for each of its articles")
+            }
             (_, Some((at, '"'))) => {
                 refuse(at..text.len(), "the assignment's `P` has no body", "remove it")
             }

@@ -5,6 +5,7 @@ use std::num::NonZeroU32;
 
 use pubsub_grid::Grid;
 use pubsub_proto::event::{Categories, DEFAULT_GRID, Event};
+use pubsub_proto::mutex::Algorithm;
 use pubsub_proto::{CategoryId, PublisherId, SubscriberId};
 use rand::{Rng, RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
@@ -19,6 +20,14 @@ pub enum Shape {
     Churn,
     /// Everything at once from an empty system: late `J`, reused ids, odd bodies.
     Mixed,
+    /// The same, and a tenth of the events are `C`, whose lines may come in any order.
+    Contended,
+}
+
+impl Shape {
+    fn is_mixed(self) -> bool {
+        matches!(self, Shape::Mixed | Shape::Contended)
+    }
 }
 
 /// All that decides a generated file.
@@ -114,11 +123,11 @@ impl<W: Write> Writer<'_, W> {
         if (grid.width(), grid.height()) != (DEFAULT_GRID.width(), DEFAULT_GRID.height()) {
             self.line(&Event::Grid(grid))?;
         }
-        while (shape != Shape::Mixed || assignment) && self.has_free_cell() {
+        while (!shape.is_mixed() || assignment) && self.has_free_cell() {
             let join = self.join_publisher();
             self.line(&join)?;
         }
-        while shape != Shape::Mixed && self.has_free_seat() {
+        while !shape.is_mixed() && self.has_free_seat() {
             let join = self.join_subscriber();
             self.line(&join)?;
             let subscribe =
@@ -129,7 +138,10 @@ impl<W: Write> Writer<'_, W> {
             let event = match shape {
                 Shape::Fanout => self.publish(),
                 Shape::Churn => self.churn(),
-                Shape::Mixed => self.mix(),
+                Shape::Contended if !assignment && self.random.random_ratio(1, 10) => {
+                    self.contend().or_else(|| self.mix())
+                }
+                Shape::Mixed | Shape::Contended => self.mix(),
             };
             self.line(&event.unwrap_or(Event::Count))?;
         }
@@ -175,7 +187,7 @@ impl<W: Write> Writer<'_, W> {
         let number = self.publishers.len() as u32 + 1;
         // Mixed ids are out of order, and still distinct: the factor is odd and the modulus a power of 2.
         let id = match self.recipe.shape {
-            Shape::Mixed => {
+            shape if shape.is_mixed() => {
                 PublisherId(number * 37 % (self.recipe.grid.occupied() + 1).next_power_of_two())
             }
             _ => PublisherId(number),
@@ -203,7 +215,7 @@ impl<W: Write> Writer<'_, W> {
     fn leave(&mut self) -> Option<Event<'static>> {
         let place = self.below(self.present.len())?;
         let id = self.present.swap_remove(place);
-        self.departed.extend((self.recipe.shape == Shape::Mixed).then_some(id));
+        self.departed.extend(self.recipe.shape.is_mixed().then_some(id));
         Some(Event::Leave(id))
     }
 
@@ -212,7 +224,7 @@ impl<W: Write> Writer<'_, W> {
         let category = self.below(self.publishers[publisher].1.len())?;
         let body = match *self.recipe {
             Recipe { assignment: true, .. } => "".into(),
-            Recipe { shape: Shape::Mixed, body_bytes: 0, .. } => ODD_BODIES
+            Recipe { shape, body_bytes: 0, .. } if shape.is_mixed() => ODD_BODIES
                 .get(self.below(3 * ODD_BODIES.len())?)
                 .copied()
                 .unwrap_or_default()
@@ -221,6 +233,18 @@ impl<W: Write> Writer<'_, W> {
         };
         let (id, categories) = &self.publishers[publisher];
         Some(Event::Publish(*id, categories[category], body))
+    }
+
+    fn contend(&mut self) -> Option<Event<'static>> {
+        let first = self.below(self.publishers.len())?;
+        let category = self.below(self.publishers[first].1.len())?;
+        let category = self.publishers[first].1[category];
+        let able = self.publishers.iter().filter(|(_, own)| own.contains(&category));
+        let able: Vec<_> = able.map(|&(id, _)| id).collect();
+        let algorithm = Algorithm::SAFE[self.below(Algorithm::SAFE.len())?];
+        let articles = self.random.random_range(1..=8);
+        let named = (0..articles).map(|_| self.below(able.len()).map(|place| able[place]));
+        Some(Event::Contend(algorithm, category, named.collect::<Option<_>>()?))
     }
 
     fn letters(&mut self, length: usize) -> String {
@@ -232,7 +256,7 @@ impl<W: Write> Writer<'_, W> {
 
     fn categories(&mut self) -> Categories<'static> {
         let wanted = match self.recipe.shape {
-            Shape::Mixed if !self.recipe.assignment => self.random.random_range(1..=3),
+            shape if shape.is_mixed() && !self.recipe.assignment => self.random.random_range(1..=3),
             _ => 3,
         };
         let mut chosen = Vec::new();

@@ -2,13 +2,14 @@
 //!
 //! It shares only the reader with the real roles, so that it can judge them.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use hashbrown::HashMap;
 use pubsub_coordinator::Checker;
 use pubsub_coordinator::reader::{Lines, NextLine};
 use pubsub_grid::Coord;
 use pubsub_proto::event::{BadLine, Categories, DEFAULT_GRID, Event};
+use pubsub_proto::mutex::Algorithm;
 use pubsub_proto::output::{
     Article, Detail, Output, PublishedIn, PublisherCounts, ReceivedIn, Record, SubscriberCounts,
 };
@@ -25,6 +26,16 @@ pub struct Model {
     subscribers: HashMap<SubscriberId, Subscriber>,
     writers: HashMap<CategoryId, Vec<PublisherId>>,
     readers: HashMap<CategoryId, BTreeSet<SubscriberId>>,
+    entry_orders: BTreeMap<u64, EntryOrder>,
+}
+
+/// The order in which one run's publishers took their turns in a `C`.
+#[derive(Clone, Debug, Default)]
+pub struct EntryOrder {
+    /// As the lines were printed.
+    pub printed: Vec<PublisherId>,
+    /// As the subscribers got the articles. Only `none` lets that differ.
+    pub received: Vec<PublisherId>,
 }
 
 #[derive(Debug)]
@@ -58,7 +69,14 @@ impl Model {
             subscribers: HashMap::new(),
             writers: HashMap::new(),
             readers: HashMap::new(),
+            entry_orders: BTreeMap::new(),
         }
+    }
+
+    /// Takes the `C` on each of these lines in the given order, if that is a legal one. Any other
+    /// goes in the order in which it names its publishers.
+    pub fn following(self, entry_orders: BTreeMap<u64, EntryOrder>) -> Self {
+        Model { entry_orders, ..self }
     }
 
     /// Does the events of a file, up to its first bad line.
@@ -84,7 +102,13 @@ impl Model {
             Event::JoinPublisher(id, ref categories) => self.join_publisher(id, categories, print),
             Event::JoinSubscriber(id) => self.join_subscriber(id, print),
             Event::Subscribe(id, ref categories) => self.subscribe(id, categories, print),
-            Event::Publish(id, category, ref body) => self.publish(line, id, category, body, emit),
+            Event::Publish(id, category, ref body) => {
+                let article = self.publish(id, category, body, print);
+                self.deliver(article, emit);
+            }
+            Event::Contend(algorithm, category, ref ids) => {
+                self.contend(line, algorithm, category, ids, emit)
+            }
             Event::Leave(id) => self.leave(id, print),
             Event::Count => self.count(print),
         }
@@ -151,31 +175,56 @@ impl Model {
         Record::Subscribed { subscriber, subscriber_rank, publisher, publisher_rank: writer.rank }
     }
 
-    fn publish(
+    fn publish<'a>(
         &mut self,
-        line: u64,
-        id: PublisherId,
+        publisher: PublisherId,
         category: CategoryId,
-        body: &str,
-        emit: Emit<'_>,
-    ) {
-        let published = &mut self.publisher(id).published;
-        *published.entry(category).or_default() += 1;
-        let article = Article {
-            publisher: id,
-            category,
-            number: published.values().sum(),
-            body: body.as_bytes(),
-        };
+        body: &'a str,
+        print: &mut dyn FnMut(Record<'_>),
+    ) -> Article<'a> {
         let notified: IdList<'_, _> =
             self.readers.get(&category).into_iter().flatten().copied().collect();
         for subscriber in notified.iter() {
             *self.subscriber(subscriber).received.entry(category).or_default() += 1;
-            if self.detail.articles {
-                emit(&Output::Article(subscriber, article));
-            }
         }
-        emit(&Output::Record(line, Record::Published { publisher: id, category, notified }));
+        print(Record::Published { publisher, category, notified });
+        let published = &mut self.publisher(publisher).published;
+        *published.entry(category).or_default() += 1;
+        Article { publisher, category, number: published.values().sum(), body: body.as_bytes() }
+    }
+
+    fn deliver(&self, article: Article<'_>, emit: Emit<'_>) {
+        if self.detail.articles {
+            let readers = self.readers.get(&article.category).into_iter().flatten();
+            readers.for_each(|&subscriber| emit(&Output::Article(subscriber, article)));
+        }
+    }
+
+    fn contend(
+        &mut self,
+        line: u64,
+        algorithm: Algorithm,
+        category: CategoryId,
+        named: &[PublisherId],
+        emit: Emit<'_>,
+    ) {
+        let sorted = |ids: &[PublisherId]| {
+            let mut ids = ids.to_vec();
+            ids.sort_unstable();
+            ids
+        };
+        let seen = self.entry_orders.remove(&line).unwrap_or_default();
+        let printed = if sorted(&seen.printed) == sorted(named) { &seen.printed } else { named };
+        let may_differ = algorithm == Algorithm::None && sorted(&seen.received) == sorted(named);
+        let print = &mut |record: Record<'_>| emit(&Output::Record(line, record));
+        let mut articles = HashMap::<_, VecDeque<_>>::new();
+        for &id in printed {
+            articles.entry(id).or_default().push_back(self.publish(id, category, "", print));
+        }
+        for id in if may_differ { &seen.received } else { printed } {
+            let article = articles.get_mut(id).and_then(VecDeque::pop_front);
+            self.deliver(article.expect("both orders have the same publishers"), emit);
+        }
     }
 
     fn leave(&mut self, id: SubscriberId, print: &mut dyn FnMut(Record<'_>)) {

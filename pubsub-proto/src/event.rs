@@ -6,10 +6,13 @@ use std::ops::Range;
 
 use pubsub_grid::Grid;
 
+use crate::mutex::Algorithm;
 use crate::{CategoryId, IdList, PublisherId, SubscriberId};
 
 /// The most categories that one `J` or `S` may name.
 pub const MAX_CATEGORIES: usize = 64;
+/// The most articles of one `C`.
+pub const MAX_CONTENDED_ARTICLES: usize = 4096;
 /// The most cells that `GRID` may ask for.
 pub const MAX_GRID_CELLS: u32 = 1 << 20;
 /// The grid of a file with no `GRID` line.
@@ -38,6 +41,8 @@ pub enum Event<'a> {
     Leave(SubscriberId),
     /// `G`
     Count,
+    /// `C algorithm cid pids…`, with a publisher once for each of its articles.
+    Contend(Algorithm, CategoryId, Box<[PublisherId]>),
 }
 
 impl fmt::Display for Event<'_> {
@@ -54,6 +59,10 @@ impl fmt::Display for Event<'_> {
             }
             Event::Leave(id) => write!(f, "L {id}"),
             Event::Count => f.write_str("G"),
+            Event::Contend(algorithm, category, ids) => {
+                write!(f, "C {algorithm} {category}")?;
+                ids.iter().try_for_each(|id| write!(f, " {id}"))
+            }
         }
     }
 }

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::bundle::Bundle;
 use crate::event::{Categories, excerpt};
 use crate::id::EventIndex;
+use crate::mutex::{LockMessage, NodeId, Setup, Traffic};
 use crate::output::{Detail, PublisherCounts, SubscriberCounts};
 use crate::{Address, CategoryId, IdList, PublisherId, Rank, SubscriberId, Tagged};
 
@@ -83,6 +84,32 @@ pub struct Subscription {
     pub topics: u64,
 }
 
+/// All that a publisher is told of a `C`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Contention {
+    /// The event. It is always leading, and alone in its batch.
+    pub stamp: Stamp,
+    /// The traversals before it.
+    pub after: Traversals,
+    /// Where the articles go.
+    pub category: CategoryId,
+    /// The lock.
+    pub setup: Setup,
+    /// This publisher's id in the lock.
+    pub me: NodeId,
+    /// The publishers of the lock, by their ids in it.
+    pub peers: Vec<Address>,
+    /// How many articles this publisher has, at least one.
+    pub articles: u32,
+}
+
+impl Contention {
+    /// The publisher that is `node` in the lock.
+    pub fn address(&self, node: NodeId) -> Address {
+        self.peers[node.index() - NodeId::FIRST.index()]
+    }
+}
+
 /// One message between two nodes.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
 #[strum(serialize_all = "kebab-case")]
@@ -139,11 +166,27 @@ pub enum Message<'a> {
     Ack { batch: BatchNumber, count: u32, wants_watermark: bool },
     /// To the subscribers that asked: everything up to the end of this batch has arrived.
     Watermark { batch: BatchNumber },
+    /// `C`, from the coordinator to each of its publishers.
+    Contend(Box<Contention>),
+    /// Between those publishers.
+    Lock { batch: BatchNumber, from: NodeId, message: LockMessage },
+    /// From the holder of the lock to each subscriber, which takes it in the order of arrival.
+    #[strum(serialize = "article")]
+    LockedArticle { batch: BatchNumber, publisher: PublisherId, category: CategoryId, number: u64 },
+    /// From the holder to the coordinator: whom it has sent that article.
+    Entered { batch: BatchNumber, publisher: PublisherId, audience: IdList<'a, SubscriberId> },
+    /// The answer to either. The holder releases the lock when it has them all.
+    Receipt,
+    /// To the coordinator, from a publisher that has no more articles for its `C`.
+    Traffic { batch: BatchNumber, node: NodeId, traffic: Traffic },
 }
 
 impl Tagged for Message<'_> {
     fn kind(&self) -> &'static str {
-        self.into()
+        match self {
+            Self::Lock { message, .. } => message.kind(),
+            _ => self.into(),
+        }
     }
 
     fn weight(&self) -> u64 {
@@ -185,7 +228,17 @@ impl fmt::Display for Message<'_> {
                     .items()
                     .try_for_each(|item| write!(f, " number={}{}", item.number, shown(item.body)))
             }
-            Self::Notified { audience, .. } => write!(f, "count={}", audience.len()),
+            Self::Contend(terms) => {
+                let Contention { setup, category, articles, .. } = **terms;
+                write!(f, "lock={} category={category} articles={articles}", setup.algorithm)
+            }
+            Self::Lock { message, .. } => message.fmt(f),
+            Self::LockedArticle { category, number, .. } => {
+                write!(f, "category={category} number={number}")
+            }
+            Self::Notified { audience, .. } | Self::Entered { audience, .. } => {
+                write!(f, "count={}", audience.len())
+            }
             Self::Leave { traversal } => traversal.fmt(f),
             Self::Left { received, .. } => write!(f, "received={received}"),
             Self::PublisherCounts { counts, .. } => {
@@ -198,6 +251,8 @@ impl fmt::Display for Message<'_> {
             Self::Watermark { batch } => write!(f, "batch={}", batch.0),
             Self::Greet { .. }
             | Self::Welcome
+            | Self::Receipt
+            | Self::Traffic { .. }
             | Self::Dismiss { .. }
             | Self::Count { .. }
             | Self::Ack { .. } => Ok(()),

@@ -1,7 +1,9 @@
 use std::borrow::Cow;
 
 use pubsub_grid::Grid;
-use pubsub_proto::event::{BadLine, Categories, Event, MAX_CATEGORIES, MAX_GRID_CELLS};
+use pubsub_proto::event::{
+    BadLine, Categories, Event, MAX_CATEGORIES, MAX_CONTENDED_ARTICLES, MAX_GRID_CELLS,
+};
 
 use super::MAX_LINE_BYTES;
 use super::fields::Fields;
@@ -49,6 +51,10 @@ fn event(line: &str) -> Result<Option<Event<'_>>, Fault> {
             line.form = "G";
             Event::Count
         }
+        "C" | "c" => {
+            line.form = "C algorithm category publisher…";
+            line.contention()?
+        }
         _ if name.eq_ignore_ascii_case("GRID") => {
             line.form = "GRID width height";
             Event::Grid(grid(line.number()?, line.number()?)?)
@@ -87,6 +93,22 @@ impl<'a> EventLine<'a> {
             }
         }
         Ok(categories.into_iter().collect())
+    }
+
+    #[cold]
+    fn contention(&mut self) -> Result<Event<'a>, Fault> {
+        self.fields.peek().ok_or_else(|| Problem::TooFewFields(self.form).at(WHOLE_LINE))?;
+        let (name, span) = self.fields.word();
+        let algorithm =
+            name.parse().map_err(|_| Problem::UnknownAlgorithm(name.into()).at(span))?;
+        let (category, mut publishers) = (self.number()?, vec![self.number()?]);
+        while let Some(publisher) = self.fields.number()? {
+            if publishers.len() == MAX_CONTENDED_ARTICLES {
+                return Err(Problem::CrowdedContest.at(WHOLE_LINE));
+            }
+            publishers.push(publisher.into());
+        }
+        Ok(Event::Contend(algorithm, category, publishers.into()))
     }
 
     #[inline]

@@ -15,8 +15,9 @@ use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use serde::{Deserialize, Serialize};
 
+use super::mutex::OrderLog;
 use super::{Played, Scenario, without_runs};
-use crate::generate::Recipe;
+use crate::generate::{Recipe, Shape};
 use crate::model::Model;
 
 /// One way to run one file.
@@ -51,9 +52,10 @@ impl Events {
         }
     }
 
-    /// A generated file of about `events` events.
+    /// A generated file of about `events` events. Every fourth has `C` among them.
     pub fn generated(events: u64, seed: u64) -> Self {
-        Self::drawn(Recipe::drawn(events, seed).text().into(), seed)
+        let shape = if seed % 4 == 3 { Shape::Contended } else { Shape::Mixed };
+        Self::drawn(Recipe { shape, ..Recipe::drawn(events, seed) }.text().into(), seed)
     }
 
     /// As [`Scenario::play`], with nodes that `alter` may replace or wrap.
@@ -72,22 +74,30 @@ impl Events {
         };
         let mut expected =
             Transcript::new(if self.json { Format::Json } else { Format::default() });
-        let mut actual = expected.clone();
-        let modelled = Model::new(self.ranks, detail)
-            .run(once(self.file.to_string()), &mut |output| expected.emit(output));
-        expected.bad_lines.extend(modelled.err().map(|bad_line| *bad_line));
-
+        let mut actual = OrderLog::new(expected.clone());
         let cast = alter(events::cast(Some(once(self.file.to_string())), &settings));
         let (report, ran) =
             simulated::run(cast, &mut actual, &Watch { count: true, ..watch.clone() }, schedule);
+
+        let (entry_orders, disagreement) = actual.entry_orders();
+        let modelled = Model::new(self.ranks, detail)
+            .following(entry_orders)
+            .run(once(self.file.to_string()), &mut |output| expected.emit(output));
+        expected.bad_lines.extend(modelled.err().map(|bad_line| *bad_line));
+
         let problem = match ran {
             Err(error) => Some(error.to_string()),
             Ok(()) if report.undelivered > 0 => {
                 Some(format!("{} messages are left in flight", report.undelivered))
             }
-            Ok(()) => difference(&expected, &actual),
+            Ok(()) => disagreement.or_else(|| difference(&expected, &actual.transcript)),
         };
-        let rare = [("adopted", "a late J"), ("watermark", "a watermark"), ("left", "a departure")];
+        let rare = [
+            ("adopted", "a late J"),
+            ("watermark", "a watermark"),
+            ("left", "a departure"),
+            ("contend", "a C"),
+        ];
         let seen = rare
             .into_iter()
             .filter(|(kind, _)| report.count(kind) > 0)
@@ -124,7 +134,8 @@ impl Scenario for Events {
             Events { inboxes: false, ..self.clone() },
             bare,
         ];
-        without_runs(lines)
+        without_runs(lines.clone())
+            .chain(with_shorter_contests(lines))
             .map(|lines| self.with_lines(lines))
             .chain(plainer)
             .filter(move |simpler| simpler != self)
@@ -137,6 +148,16 @@ impl Scenario for Events {
     fn describe(&self) -> String {
         format!("# {} ranks, a window of {}\n{}", self.ranks, self.window, self.file.trim_end())
     }
+}
+
+/// Copies of `lines` in each of which one `C` lacks its last field.
+fn with_shorter_contests(lines: Vec<&str>) -> impl Iterator<Item = Vec<&str>> {
+    (0..lines.len()).filter_map(move |place| {
+        let contest = Some(lines[place]).filter(|line| line.starts_with(['C', 'c']))?;
+        let mut shorter = lines.clone();
+        shorter[place] = contest.rsplit_once(' ')?.0;
+        Some(shorter)
+    })
 }
 
 fn difference(expected: &Transcript, actual: &Transcript) -> Option<String> {

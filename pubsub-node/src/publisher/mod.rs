@@ -6,6 +6,7 @@
 //! order for everything that depends on who is subscribed.
 
 mod audience;
+mod contest;
 mod links;
 mod sequencer;
 mod topics;
@@ -17,6 +18,7 @@ use pubsub_proto::output::{Detail, PublisherCounts};
 use pubsub_proto::portrait::{Place, Portrait};
 use pubsub_proto::{Address, CategoryId, Outbox, Process, PubSub, PublisherId, Tagged};
 
+use self::contest::Contests;
 use self::links::{Cargo, Links};
 use self::sequencer::Sequencer;
 use self::topics::{Change, Topics};
@@ -35,6 +37,8 @@ pub struct Publisher {
     topics: Topics,
     sequencer: Sequencer<Change, Order<Box<[u8]>>>,
     acks: Acks,
+    /// Made at its first `C`.
+    contests: Option<Box<Contests>>,
 }
 
 /// An event that comes straight from the coordinator. A body is copied only if it must wait.
@@ -58,6 +62,7 @@ impl Publisher {
             topics: Topics::new(join.id, &join.categories),
             sequencer: Sequencer::starting_at(join.after),
             acks: Acks::default(),
+            contests: None,
         }
     }
 
@@ -148,6 +153,23 @@ impl Publisher {
         }
     }
 
+    #[cold]
+    fn on_contest(&mut self, message: &Message<'_>, out: &mut Outbox<'_, PubSub>) {
+        let (contests, topics) = (self.contests.get_or_insert_default(), &mut self.topics);
+        match *message {
+            Message::Contend(ref terms) => {
+                let is_due = self.sequencer.admits(terms.after, |change| topics.apply(change, out));
+                assert!(is_due, "a `C` starts when all before it is done");
+                contests.begin(terms, topics, out);
+            }
+            Message::Lock { batch, from, ref message } => {
+                contests.on_lock(batch, from, message, topics, out)
+            }
+            Message::Receipt => contests.on_receipt(topics, out),
+            _ => panic!("`{}` is not a message for a publisher", message.kind()),
+        }
+    }
+
     fn count(&self, stamp: Stamp, out: &mut Outbox<'_, PubSub>) {
         let counts = PublisherCounts {
             publisher: self.id,
@@ -179,17 +201,20 @@ impl Process<PubSub> for Publisher {
                 self.on_order(after, Order::Publish(stamp, category, body), out);
             }
             Message::Count { stamp, after } => self.on_order(after, Order::Count(stamp), out),
-            _ => panic!("`{}` is not a message for a publisher", message.kind()),
+            _ => self.on_contest(message, out),
         }
     }
 
     fn on_idle(&mut self, out: &mut Outbox<'_, PubSub>) {
         self.topics.send_all(out);
         self.acks.send(out);
+        if let Some(contests) = &mut self.contests {
+            contests.report(out);
+        }
     }
 
     fn portrait(&self) -> Portrait {
-        Portrait {
+        let mut portrait = Portrait {
             name: format!("publisher {}", self.id),
             place: Place::Cell(self.cell),
             status: format!(
@@ -199,6 +224,8 @@ impl Process<PubSub> for Publisher {
                 self.topics.published()
             ),
             ..Portrait::default()
-        }
+        };
+        self.contests.iter().for_each(|contests| contests.paint(&mut portrait));
+        portrait
     }
 }

@@ -1,7 +1,7 @@
 use hashbrown::HashMap;
 use pubsub_proto::bundle::{Bundler, Item};
 use pubsub_proto::event::Categories;
-use pubsub_proto::message::{Message, Stamp, Subscription};
+use pubsub_proto::message::{BatchNumber, Message, Stamp, Subscription};
 use pubsub_proto::output::PublishedIn;
 use pubsub_proto::{Address, CategoryId, Outbox, PubSub, PublisherId, SubscriberId};
 
@@ -92,8 +92,7 @@ impl Topics {
         body: &[u8],
         out: &mut Outbox<'_, PubSub>,
     ) {
-        let place =
-            self.categories.position(category).expect("the coordinator checks the category");
+        let place = self.place_of(category);
         let topic = &mut self.topics[place];
         if topic.readership().unsent.is_some_and(|first| first.batch != stamp.batch) {
             topic.send(out);
@@ -107,6 +106,29 @@ impl Topics {
         if stamp.leading || bundler.bytes() >= FULL_BUNDLE_BYTES {
             topic.send(out);
         }
+    }
+
+    /// Sends an article of a `C` at once, and tells how many receipts will come for it.
+    pub(super) fn publish_for_receipts(
+        &mut self,
+        batch: BatchNumber,
+        category: CategoryId,
+        out: &mut Outbox<'_, PubSub>,
+    ) -> usize {
+        let place = self.place_of(category);
+        let topic = &mut self.topics[place];
+        topic.published += 1;
+        self.published += 1;
+        let (publisher, number) = (topic.publisher, self.published);
+        let (audience, addresses) = topic.readership().audience.members();
+        out.send_all(addresses, &Message::LockedArticle { batch, publisher, category, number });
+        out.send(Address::COORDINATOR, &Message::Entered { batch, publisher, audience });
+        addresses.len() + 1
+    }
+
+    #[inline]
+    fn place_of(&self, category: CategoryId) -> usize {
+        self.categories.position(category).expect("the coordinator checks the category")
     }
 
     pub(super) fn send_all(&mut self, out: &mut Outbox<'_, PubSub>) {

@@ -94,6 +94,22 @@ impl Ledger {
         opened
     }
 
+    /// Takes an article of a `C`. Only the lock orders those, so none is held back or sorted.
+    #[cold]
+    pub(super) fn add_on_arrival(
+        &mut self,
+        batch: BatchNumber,
+        article: Article<'_>,
+        out: &mut Outbox<'_, PubSub>,
+    ) {
+        self.settle(..batch, out);
+        self.received += 1;
+        self.tally(self.detail.categories.then_some((article.category, 1)));
+        if self.detail.articles {
+            out.emit(&Output::Article(self.subscriber, article));
+        }
+    }
+
     pub(super) fn add_publishers(
         &mut self,
         stamp: Stamp,

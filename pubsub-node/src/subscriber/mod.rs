@@ -9,7 +9,7 @@ mod ledger;
 use std::collections::BTreeMap;
 
 use pubsub_proto::message::{Message, Stamp};
-use pubsub_proto::output::{Detail, Output};
+use pubsub_proto::output::{Article, Detail, Output};
 use pubsub_proto::portrait::Portrait;
 use pubsub_proto::{Address, Outbox, Process, PubSub, PublisherId, Rank, SubscriberId, Tagged};
 
@@ -73,6 +73,11 @@ impl Process<PubSub> for Subscriber {
                 let wants_watermark =
                     self.ledger.add_articles(stamp, publisher, category, bundle, out);
                 self.acks.owe(stamp.batch, bundle.count, wants_watermark);
+            }
+            Message::LockedArticle { batch, publisher, category, number } => {
+                let article = Article { publisher, category, number, body: &[] };
+                self.ledger.add_on_arrival(batch, article, out);
+                out.send(from, &Message::Receipt);
             }
             Message::JoinSubscriber { stamp, .. } => self.acks.owe(stamp.batch, 1, false),
             Message::Adopted { stamp, publisher } => {
