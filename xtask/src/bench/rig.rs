@@ -66,6 +66,13 @@ pub fn seconds(command: &mut Command) -> Result<f64> {
     Ok(began.elapsed().as_secs_f64())
 }
 
+/// The number after `name` in the output of `--stats`.
+pub fn figure(stats: &str, name: &str) -> Result<f64> {
+    let line = stats.lines().find_map(|line| line.strip_prefix(name));
+    line.and_then(|rest| rest.split_whitespace().next()?.parse().ok())
+        .with_context(|| format!("no {name} in {stats}"))
+}
+
 /// A program with the blank-separated `words` as its first arguments.
 pub fn command(program: &Path, words: &str) -> Command {
     let mut command = Command::new(program);
@@ -178,11 +185,7 @@ impl Rig {
             .output()?;
         self.check(workload, options, &output)?;
         let stats = String::from_utf8(ran.stderr)?;
-        let figure = |name: &str| {
-            let line = stats.lines().find_map(|line| line.strip_prefix(name));
-            line.and_then(|rest| rest.split_whitespace().next()?.parse().ok())
-                .with_context(|| format!("no {name} in {stats}"))
-        };
+        let figure = |name| figure(&stats, name);
         Ok(Counts {
             messages: figure("messages:")?,
             deliveries: figure("deliveries:")?,
