@@ -64,7 +64,7 @@ impl Driver {
         self.entries_left.remove(&node);
         self.turn.take_if(|turn| *turn == node);
         self.go_on(out);
-        let verdict = self.watchdog.hear(node, None);
+        let verdict = self.watchdog.on_crash(node);
         self.follow(verdict, out);
     }
 

@@ -16,7 +16,7 @@ const TIMEOUTS_AN_ENTRY: u32 = 5;
 #[derive(Debug)]
 pub(super) struct Watchdog {
     patience: u32,
-    /// Since the last entry.
+    /// Since the last entry or crash.
     polls: u32,
     has_seen_entry: bool,
     unheard: BTreeSet<NodeId>,
@@ -53,7 +53,13 @@ impl Watchdog {
         true
     }
 
-    /// Takes a node's answer, or with `None` its crash. The last of a poll brings a verdict.
+    /// A crash may set off a recovery, which gets its full time. The node will answer no poll.
+    pub(super) fn on_crash(&mut self, node: NodeId) -> Option<Verdict> {
+        self.polls = 0;
+        self.hear(node, None)
+    }
+
+    /// Takes a node's answer. The last of a poll brings a verdict.
     pub(super) fn hear(&mut self, node: NodeId, answer: Option<&Condition>) -> Option<Verdict> {
         self.unheard.take(&node)?;
         self.answers.extend(answer.map(|answer| (node, answer.clone())));

@@ -56,11 +56,11 @@ impl Lock for Central {
 
     fn on_message(&mut self, from: NodeId, message: &LockMessage, out: &mut Effects) {
         use LockMessage::{Denied, Grant, Release, Request, Standing};
-        let is_from_manager = from == self.leadership.leader();
+        let is_awaited = self.phase == Phase::Waiting && from == self.leadership.leader();
         self.leadership.heard_from(from);
         match (message, &mut self.manager) {
-            (Grant, _) if is_from_manager => out.enter(&mut self.phase),
-            (&Denied { ticket }, _) if is_from_manager => self.ticket = ticket,
+            (Grant, _) if is_awaited => out.enter(&mut self.phase),
+            (&Denied { ticket }, _) if is_awaited => self.ticket = ticket,
             (Request, Some(manager)) => manager.on_request(from, out),
             (Release, Some(manager)) => manager.on_release(from, out),
             (&Standing { phase, ticket }, Some(manager)) => {

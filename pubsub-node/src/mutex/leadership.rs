@@ -16,6 +16,7 @@ pub(super) struct Leadership {
     leader: NodeId,
     /// What the node is about, until this timer.
     vigil: Option<(Vigil, Timer)>,
+    candidacies: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -40,7 +41,7 @@ pub(super) enum Leader {
 
 impl Leadership {
     pub(super) fn new(setup: &Setup, me: NodeId, leader: NodeId) -> Self {
-        Leadership { setup: *setup, me, leader, vigil: None }
+        Leadership { setup: *setup, me, leader, vigil: None, candidacies: 0 }
     }
 
     pub(super) fn leader(&self) -> NodeId {
@@ -115,6 +116,12 @@ impl Leadership {
     }
 
     fn stand(&mut self, out: &mut Effects) -> Leader {
+        // Each candidacy answers another crash. More than that means that the time-outs are too
+        // short, and endless elections would only slow the messages further.
+        if self.candidacies > self.setup.nodes {
+            return Leader::Same;
+        }
+        self.candidacies += 1;
         if self.me.0 == self.setup.nodes {
             return self.win(out);
         }

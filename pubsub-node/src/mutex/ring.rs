@@ -3,8 +3,8 @@
 use std::collections::{BTreeSet, VecDeque};
 use std::mem;
 
-use pubsub_proto::Timer;
 use pubsub_proto::mutex::{LockMessage, NodeId, Setup};
+use pubsub_proto::{Tagged, Timer};
 
 use super::lock::Effects;
 
@@ -57,8 +57,13 @@ impl Ring {
         if self.unacknowledged.front().is_some_and(|&(due, _)| due == timer) {
             self.skipped.insert(self.successor);
             self.successor = self.setup.successor(self.successor);
-            for (_, message) in mem::take(&mut self.unacknowledged) {
-                self.pass_on(message, out);
+            let mut unsent = mem::take(&mut self.unacknowledged);
+            while let Some((_, message)) = unsent.pop_front() {
+                // One token and one probe are enough. If the successor is only slow, it passes its
+                // copies on too, and resending all would double the traffic at every skip.
+                if unsent.iter().all(|(_, later)| later.kind() != message.kind()) {
+                    self.pass_on(message, out);
+                }
             }
         }
     }
