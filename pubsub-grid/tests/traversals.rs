@@ -64,6 +64,19 @@ proptest! {
 }
 
 #[test]
+fn every_cell_but_the_first_has_an_earlier_neighbour_as_its_parent() {
+    for occupied in 1..=12 {
+        let grid = Grid::new(4, 3).unwrap().with_occupied(occupied);
+        assert_eq!(grid.tree_parent(Coord::ORIGIN), None);
+        for cell in grid.cells().skip(1) {
+            let parent = grid.tree_parent(cell).unwrap();
+            assert!(grid.neighbours(cell).any(|(_, neighbour)| neighbour == parent));
+            assert!(grid.snake_position(parent) < grid.snake_position(cell));
+        }
+    }
+}
+
+#[test]
 fn six_cells_are_reached_by_passing_back_through_two() {
     let grid = Grid::new(4, 4).unwrap().with_occupied(6);
     let path: Vec<_> = follow(grid, Wave::forward_from(Coord::ORIGIN))

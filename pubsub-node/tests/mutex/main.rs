@@ -1,0 +1,5 @@
+//! The locks on their own, with no engine.
+
+mod examples;
+mod exhaustive;
+mod network;
