@@ -9,7 +9,7 @@ mod ledger;
 use std::collections::BTreeMap;
 
 use pubsub_proto::message::{BatchNumber, Message, Stamp};
-use pubsub_proto::output::{Detail, Output};
+use pubsub_proto::output::{Article, Detail, Output};
 use pubsub_proto::portrait::Portrait;
 use pubsub_proto::{Address, Outbox, Process, PubSub, PublisherId, Rank, SubscriberId, Tagged};
 
@@ -101,6 +101,11 @@ impl Process<PubSub> for Subscriber {
                 self.acks.owe(stamp.batch, bundle.count, wants_watermark);
                 self.streak = (self.only_counts && !stamp.leading)
                     .then_some(Streak { batch: stamp.batch, articles: 0 });
+            }
+            Message::LockedArticle { batch, publisher, category, number } => {
+                let article = Article { publisher, category, number, body: &[] };
+                self.ledger.add_on_arrival(batch, article, out);
+                out.send(from, &Message::Receipt);
             }
             Message::JoinSubscriber { stamp, .. } => self.acks.owe(stamp.batch, 1, false),
             Message::Adopted { stamp, publisher } => {

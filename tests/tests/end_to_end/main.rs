@@ -5,7 +5,9 @@ mod bad_input;
 mod browser;
 #[cfg(feature = "mpi")]
 mod launchers;
+mod mutex;
 mod output;
+mod paths;
 mod serial;
 #[cfg(target_os = "linux")]
 mod streams;
