@@ -16,6 +16,7 @@ pub mod mutex;
 pub mod outbox;
 pub mod output;
 pub mod paths;
+pub mod pool;
 pub mod portrait;
 pub mod process;
 pub mod wording;
