@@ -11,7 +11,7 @@ pub(super) struct Fields<'a> {
 }
 
 #[inline]
-fn is_separator(character: char) -> bool {
+pub(crate) fn is_separator(character: char) -> bool {
     // A byte order mark in mid-file is what joining two saved files leaves.
     character.is_whitespace() || matches!(character, ',' | ';' | '\u{feff}' | '\u{200b}')
 }

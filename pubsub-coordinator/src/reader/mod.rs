@@ -6,6 +6,7 @@ mod lines;
 mod parse;
 mod text;
 
+pub(crate) use fields::is_separator;
 pub use lines::{Lines, NextLine, TextSource};
 pub use parse::parse;
 pub use text::{MAX_LINE_BYTES, NOT_TEXT, TextChunks, with_text};
