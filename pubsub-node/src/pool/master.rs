@@ -45,13 +45,11 @@ impl<I: Cargo> Master<I> {
         self.ended_rounds += 1;
         let crew = self.lanes.crew();
         let resumed = self.rounds.advance(std::mem::take(&mut self.station.news));
-        let chapter = u64::from(self.ended_rounds) + 1;
         if resumed.is_empty() {
-            out.begin_chapter(chapter, &"stop");
             self.unstopped = Some(crew.size());
             out.send_all(&crew.workers().map(|id| crew.address(id)).collect(), &Message::Stop);
         } else {
-            out.begin_chapter(chapter, &self.rounds);
+            out.begin_chapter(self.rounds.bound.round.into(), &self.rounds);
             for id in resumed {
                 self.station.send_work(crew.address(id), &Message::Resume(self.rounds.bound), out);
             }

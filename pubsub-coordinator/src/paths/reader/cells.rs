@@ -3,6 +3,7 @@
 
 use std::ops::Range;
 
+use super::columns::Columns;
 use super::{Line, Problem, Read};
 use crate::reader::{MAX_LINE_BYTES, is_separator};
 
@@ -73,15 +74,18 @@ pub(super) fn split(line: Line<'_>, delimiter: Delimiter) -> Read<Vec<Cell<'_>>>
         if delimiter != Delimiter::Blanks || !span.is_empty() {
             cells.push(Cell { text, span: start..start + text.len() });
         }
+        cells.len()
     };
-    let (mut start, mut end, mut is_quoted) = (0, line.text.len(), false);
+    let (mut start, mut end, mut count, mut is_quoted) = (0, line.text.len(), 0, false);
     for (at, character) in line.text.char_indices() {
         is_quoted ^= character == '"';
-        if !is_quoted && character == '#' {
+        // A spreadsheet's `#N/A` or `#REF!` is a cell that went wrong, and no comment.
+        let is_error_value = || at == start && line.text[at + 1..].starts_with(char::is_uppercase);
+        if !is_quoted && character == '#' && !(count < Columns::PLAIN.count && is_error_value()) {
             end = at;
             break;
         } else if !is_quoted && delimiter.matches(character) {
-            add(start..at);
+            count = add(start..at);
             start = at + character.len_utf8();
         }
     }

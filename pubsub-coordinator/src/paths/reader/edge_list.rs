@@ -20,6 +20,8 @@ pub(super) struct EdgeList {
     weighted_edges: u64,
     /// The first line and its second number, if it has no third.
     possible_counts: Option<(KeptLine, u64)>,
+    /// The first line that has no weight, but a cell for one. Its value is lost rather than 1.
+    first_gap: Option<KeptLine>,
 }
 
 impl EdgeList {
@@ -39,6 +41,7 @@ impl EdgeList {
             edges: Pages::default(),
             weighted_edges: 0,
             possible_counts: None,
+            first_gap: None,
         };
         let Some(entry) = list.entry(first)? else { return Problem::NoEdges.on(first) };
         list.possible_counts = entry.weight.is_none().then(|| (first.keep(), entry.to.0));
@@ -57,6 +60,9 @@ impl EdgeList {
 
     pub(super) fn finish(mut self) -> Read<Graph> {
         self.numbers.finish()?;
+        if let Some(gap) = self.first_gap.filter(|_| self.weighted_edges > 0) {
+            return Problem::EmptyCell.on(gap.line());
+        }
         if let Some((first, count)) = self.possible_counts
             && count > 0
             && [self.weighted_edges, self.edges.count() - 1] == [count; 2]
@@ -80,12 +86,17 @@ impl EdgeList {
             return Problem::TooManyFields(count).on(line);
         }
         let weight = weight.and_then(|place| cells.get(place)).filter(|cell| !cell.text.is_empty());
-        // In a weighted table with tabs, `1 <tab> <tab> 5` has lost a vertex and not its weight.
-        if weight.is_none() && self.weighted_edges > 0 && line.text.trim_end().contains("\t\t") {
-            return Problem::MissingVertex.on(line);
+        if weight.is_none() && self.first_gap.is_none() && self.has_empty_cell(line.text) {
+            self.first_gap = Some(line.keep());
         }
         let weight = weight.map(|cell| self.numbers.weight(line, cell)).transpose()?;
         Ok(Some(Entry { from, to, weight }))
+    }
+
+    /// For a line that has two vertices and no weight.
+    fn has_empty_cell(&self, text: &str) -> bool {
+        let before_comment = text.split_once('#').map_or(text, |(cells, _)| cells.trim_end());
+        self.columns != Columns::PLAIN || before_comment.matches([',', ';', '\t']).count() > 1
     }
 
     fn delimiter(&self, text: &str) -> Delimiter {

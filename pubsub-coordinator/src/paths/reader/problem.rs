@@ -20,6 +20,8 @@ pub(super) enum Problem {
     NotVertex,
     #[error("a vertex is missing")]
     MissingVertex,
+    #[error("a cell is empty, though other edges have weights")]
+    EmptyCell,
     #[error("is not a weight")]
     NotWeight,
     #[error("is a negative weight")]
@@ -83,6 +85,7 @@ impl Problem {
             Self::NotVertex => {
                 "a vertex is a whole number from 0 to 2^64 - 1, and a comment starts with `#`"
             }
+            Self::EmptyCell => "fill it in, or remove the line",
             Self::NotWeight => "write a number such as 7, 0.5 or 1e3, with no unit or grouping",
             Self::NegativeWeight => "shortest paths are found only for weights from 0 up",
             Self::HugeWeight => "scale the weights down, or leave out an edge that cannot be used",
