@@ -1,3 +1,0 @@
-pub fn measure(_: &super::rig::Rig) -> anyhow::Result<()> {
-    todo!()
-}
