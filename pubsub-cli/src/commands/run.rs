@@ -32,7 +32,7 @@ pub struct Run {
     #[command(flatten)]
     wording: WordingOption,
 
-    /// Keep each subscriber's articles in DIR/<sid>.jsonl
+    /// Keep each subscriber's articles in DIR/SID.jsonl
     #[arg(long, value_name = "DIR")]
     inbox: Option<PathBuf>,
 
