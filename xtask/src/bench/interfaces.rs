@@ -13,7 +13,7 @@ const RECIPE: &str = "--grid 5x3 --subscribers 24 --categories 12 --body 40 --se
 pub fn measure(rig: &Rig) -> Result<()> {
     let inputs = [
         rig.generate(&format!("mixed 100 {RECIPE}"))?,
-        rig.generate(&format!("mixed 1000000 {RECIPE}"))?,
+        rig.generate(&format!("mixed 300000 {RECIPE}"))?,
     ];
     for options in
         ["", "--format json", "--inbox", "--np 32", "--np 32 --format json", "--np 32 --inbox"]
@@ -83,6 +83,6 @@ pub fn row(
     time: impl Fn(&Workload) -> Result<f64>,
 ) -> Result<()> {
     let times = [median(|| time(small))?, median(|| time(large))?].map(duration);
-    state(&format!("`{command}`, 100 and 1 M `mixed` events, whole command"), &times.join(", "));
+    state(&format!("`{command}`, 100 and 300,000 `mixed` events, whole command"), &times.join(", "));
     Ok(())
 }
