@@ -2,6 +2,8 @@
 
 use pubsub_coordinator::Checker;
 use pubsub_lab::explore::events::Events;
+use pubsub_lab::explore::mutex::Mutex;
+use pubsub_lab::explore::paths::Paths;
 use pubsub_lab::explore::{Failure, Played, SavedFailure, Scenario, explore};
 use pubsub_lab::generate::{Recipe, Shape};
 use pubsub_proto::message::{Message, Stamp, Traversal, Traversals};
@@ -152,4 +154,14 @@ fn a_failure_saved_in_format_1_still_opens() {
         ("J 1 2\nT 101\nS 101 2\nP 1 2\n", 24, 7)
     );
     assert_eq!(failure.replay(&Watch::default()).problem, None);
+}
+
+#[test]
+fn failures_of_the_other_scenarios_saved_in_format_1_still_fail() {
+    fn assert_replays<S: Scenario>(text: &str) {
+        let failure = SavedFailure::read(text).unwrap().open::<S>().unwrap();
+        assert_eq!(failure.replay(&Watch::default()).problem, Some(failure.problem));
+    }
+    assert_replays::<Mutex>(include_str!("saved/format-1-mutex.json"));
+    assert_replays::<Paths>(include_str!("saved/format-1-paths.json"));
 }

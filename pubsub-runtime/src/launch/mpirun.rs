@@ -7,7 +7,7 @@ use std::process::{Child, Command, ExitStatus, Stdio};
 use std::thread;
 
 use rustix::process::{Pid, Signal, kill_process};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
 use super::Launch;
@@ -53,7 +53,7 @@ impl Mpirun {
 
     /// Runs this program again on every rank, and waits for it.
     pub(super) fn launch(&self, launch: &Launch, files: &Files) -> Result<Status, Error> {
-        let mut signals = Signals::new([SIGHUP, SIGINT, SIGTERM])?;
+        let mut signals = Signals::new([SIGINT, SIGTERM])?;
         let desk = Desk::open(files.clone())?;
         let started = self.command(launch, desk.address())?.spawn();
         let mut child = started.map_err(|error| {

@@ -16,7 +16,9 @@ struct Typist {
 
 impl Typist {
     fn start(scratch: &Scratch, options: &str) -> Self {
-        let mut command = scratch.command(&*PUBSUB, &format!("run {options} -"));
+        // A shell that starts the tests in the background has them ignore SIGINT.
+        let mut command = scratch.command("env", "--default-signal=INT");
+        command.arg(&*PUBSUB).arg("run").args(options.split_whitespace()).arg("-");
         let errors = std::fs::File::create(scratch.path("stderr")).unwrap();
         let mut child =
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(errors).spawn().unwrap();

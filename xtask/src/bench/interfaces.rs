@@ -83,6 +83,9 @@ pub fn row(
     time: impl Fn(&Workload) -> Result<f64>,
 ) -> Result<()> {
     let times = [median(|| time(small))?, median(|| time(large))?].map(duration);
-    state(&format!("`{command}`, 100 and 300,000 `mixed` events, whole command"), &times.join(", "));
+    state(
+        &format!("`{command}`, 100 and 300,000 `mixed` events, whole command"),
+        &times.join(", "),
+    );
     Ok(())
 }
