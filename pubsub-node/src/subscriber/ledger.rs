@@ -69,13 +69,13 @@ impl Ledger {
             (index, Article { publisher, category, number, body })
         });
         if stamp.leading {
-            self.settle(..stamp.batch, out);
-            self.received += u64::from(bundle.count);
-            self.tally(detail.categories.then_some((category, bundle.count)));
-            if detail.articles {
-                articles
-                    .for_each(|(_, article)| out.emit(&Output::Article(self.subscriber, article)));
-            }
+            self.add_at_once(
+                stamp.batch,
+                category,
+                bundle.count,
+                articles.map(|(_, article)| article),
+                out,
+            );
             return false;
         }
         let (page, opened) = self.page(stamp.batch);
@@ -107,11 +107,23 @@ impl Ledger {
         article: Article<'_>,
         out: &mut Outbox<'_, PubSub>,
     ) {
+        self.add_at_once(batch, article.category, 1, std::iter::once(article), out);
+    }
+
+    /// Takes `count` articles straight into the totals, since all before their batch has arrived.
+    fn add_at_once<'a>(
+        &mut self,
+        batch: BatchNumber,
+        category: CategoryId,
+        count: u32,
+        articles: impl Iterator<Item = Article<'a>>,
+        out: &mut Outbox<'_, PubSub>,
+    ) {
         self.settle(..batch, out);
-        self.received += 1;
-        self.tally(self.detail.categories.then_some((article.category, 1)));
+        self.received += u64::from(count);
+        self.tally(self.detail.categories.then_some((category, count)));
         if self.detail.articles {
-            out.emit(&Output::Article(self.subscriber, article));
+            articles.for_each(|article| out.emit(&Output::Article(self.subscriber, article)));
         }
     }
 
