@@ -27,7 +27,11 @@ pub static PUBSUB: LazyLock<PathBuf> = LazyLock::new(|| {
 
 /// The top of the repository.
 pub fn workspace() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("the tests are in the workspace")
+    // Asked at run time, since cargo reuses the binary in a checkout that was moved or copied.
+    static PACKAGE: LazyLock<PathBuf> = LazyLock::new(|| {
+        std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or(env!("CARGO_MANIFEST_DIR").into()).into()
+    });
+    PACKAGE.parent().expect("the tests are in the workspace")
 }
 
 /// A working directory for commands.
