@@ -21,7 +21,7 @@ pub struct TraceOptions {
     #[arg(long, value_name = "FILE", value_parser = trace_file)]
     trace: Option<(PathBuf, View)>,
 
-    /// Trace only these lines of the input; either end may be left out
+    /// Trace only these lines of an event file, entries of mutex or rounds of paths; either end may be left out
     #[arg(long, value_name = "A..B", value_parser = line_range, requires = "trace")]
     trace_lines: Option<RangeInclusive<Chapter>>,
 }
@@ -36,7 +36,7 @@ fn line_range(text: &str) -> Result<RangeInclusive<Chapter>, &'static str> {
     let end = |text: &str, open| if text.is_empty() { Some(open) } else { text.parse().ok() };
     let ends = end(first, 0).zip(end(last, u32::MAX)).filter(|(first, last)| first <= last);
     ends.map(|(first, last)| Chapter(first)..=Chapter(last))
-        .ok_or("write two line numbers, the lower first, such as 20..35")
+        .ok_or("write two numbers, the lower first, such as 20..35")
 }
 
 /// A trace file that has been made, and waits for its run.
@@ -44,10 +44,8 @@ pub struct TraceFile(Stream, View);
 
 impl TraceOptions {
     pub fn limits(&self) -> Option<TraceLimits> {
-        let chapters = self.trace_lines.clone().unwrap_or(Chapter(0)..=Chapter(u32::MAX));
-        self.trace
-            .as_ref()
-            .map(|(_, view)| TraceLimits { chapters, max_messages: view.max_messages() })
+        let whole = self.trace.as_ref()?.1.limits();
+        Some(TraceLimits { chapters: self.trace_lines.clone().unwrap_or(whole.chapters), ..whole })
     }
 
     /// Makes the file before the run, so that a bad path costs no time. It must not be one of the

@@ -33,4 +33,6 @@ pub struct PubSub;
 impl Protocol for PubSub {
     type Message<'a> = message::Message<'a>;
     type Output<'a> = output::Output<'a>;
+
+    const CHAPTER: &'static str = "event";
 }

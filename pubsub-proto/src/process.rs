@@ -18,6 +18,9 @@ pub trait Protocol: Sized + 'static {
     type Message<'a>: Serialize + Deserialize<'a> + Tagged;
     /// What nodes tell the world, through a [`Sink`].
     type Output<'a>;
+
+    /// What a trace calls one [`Chapter`].
+    const CHAPTER: &'static str = "chapter";
 }
 
 /// A message that can be counted and traced. `Display` gives its details, on one line.

@@ -25,6 +25,7 @@ impl Trace {
     /// Makes one trace of the logs of a run, with at most `max_messages` messages.
     pub fn assemble(title: String, logs: Vec<TraceLog>, max_messages: usize) -> Self {
         let mut assembly = Assembly::default();
+        let chapter_noun = logs.first().map(|log| log.chapter_noun.clone()).unwrap_or_default();
         let mut opening: Vec<_> = logs.iter().flat_map(|log| log.opening.clone()).collect();
         opening.sort_by_key(|(address, _)| address.serial());
         opening.into_iter().for_each(|(address, portrait)| assembly.portray(address, portrait));
@@ -48,7 +49,7 @@ impl Trace {
             }
         }
         assembly.trace.chapters.sort_by_key(|chapter| chapter.number);
-        Trace { title, ..assembly.trace }
+        Trace { title, chapter_noun, ..assembly.trace }
     }
 }
 

@@ -10,6 +10,8 @@ use std::path::Path;
 
 use pubsub_proto::Rank;
 use pubsub_proto::portrait::{Mood, Place};
+use pubsub_proto::process::Chapter as ChapterNumber;
+use pubsub_runtime::engine::TraceLimits;
 use serde::Serialize;
 
 /// A kind of trace file.
@@ -42,6 +44,12 @@ impl View {
         }
     }
 
+    /// The limits that trace a run from its start, as far as this view can show it.
+    pub fn limits(self) -> TraceLimits {
+        let chapters = ChapterNumber(0)..=ChapterNumber(u32::MAX);
+        TraceLimits { chapters, max_messages: self.max_messages() }
+    }
+
     /// Writes the file.
     pub fn write(self, trace: &Trace, output: &mut impl Write) -> io::Result<()> {
         match self {
@@ -60,6 +68,8 @@ pub type Moment = usize;
 pub struct Trace {
     /// What was run.
     pub title: String,
+    /// What the protocol calls a chapter, such as `event` or `round`.
+    pub chapter_noun: String,
     /// What went wrong, in the trace of a failure.
     pub problem: Option<String>,
     /// Whether the run went on past the limit.

@@ -15,6 +15,8 @@ pub struct Trial;
 impl Protocol for Trial {
     type Message<'a> = Message<'a>;
     type Output<'a> = Output;
+
+    const CHAPTER: &'static str = "entry";
 }
 
 /// Where the nodes of a trial live: node `k` on rank `k`, and round again if ranks run out.

@@ -25,4 +25,6 @@ pub struct Pool<I, R>(PhantomData<(I, R)>);
 impl<I: Cargo, R: Cargo> Protocol for Pool<I, R> {
     type Message<'a> = Message<'a, I, R>;
     type Output<'a> = (WorkerId, &'a R);
+
+    const CHAPTER: &'static str = "round";
 }

@@ -81,7 +81,7 @@ impl<'a, P: Protocol> Host<'a, P> {
             stage: Stage {
                 desk,
                 sink,
-                recorder: watch.trace.clone().map(Recorder::new),
+                recorder: watch.trace.clone().map(|limits| Recorder::new(limits, P::CHAPTER)),
                 due_idle: Vec::new(),
                 awaiting_outside: Vec::new(),
                 timers: BinaryHeap::new(),

@@ -49,6 +49,8 @@ pub enum Note {
 /// The notes of one process.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct TraceLog {
+    /// See [`Protocol::CHAPTER`](pubsub_proto::Protocol::CHAPTER).
+    pub chapter_noun: String,
     /// How the nodes that were already there looked when the traced part began.
     pub opening: Vec<(Address, Portrait)>,
     /// Who did what, in which chapter.
@@ -68,10 +70,10 @@ pub(super) struct Recorder {
 }
 
 impl Recorder {
-    pub(super) fn new(limits: TraceLimits) -> Self {
+    pub(super) fn new(limits: TraceLimits, chapter_noun: &str) -> Self {
         Recorder {
             limits,
-            log: TraceLog::default(),
+            log: TraceLog { chapter_noun: chapter_noun.to_owned(), ..TraceLog::default() },
             node: Address::COORDINATOR,
             opened: false,
             portraits: HashMap::new(),

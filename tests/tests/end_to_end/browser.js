@@ -6,9 +6,9 @@
   const steps = {
     "right arrow": () => press("ArrowRight"),
     "down arrow": () => press("ArrowDown"),
-    "next event button": () => one("#next-event").click(),
+    "next event button": () => one("#next-chapter").click(),
     "previous message button": () => one("#previous-message").click(),
-    "event slider": () => slide("#event-slider", 4),
+    "event slider": () => slide("#chapter-slider", 4),
     "click on the line of P": () => document.querySelectorAll("#file li")[4].click(),
     "play for two ticks": async () => {
       press(" ");
@@ -22,7 +22,7 @@
   for (const [name, step] of Object.entries(steps)) {
     await step();
     notes.push(
-      `${name}: ${one("#message-count").textContent}, ${one("#event-count").textContent}`,
+      `${name}: ${one("#message-count").textContent}, ${one("#chapter-count").textContent}`,
       `  caption: ${one("#caption").textContent}`,
       `  line: ${one("#file .current").children[1].textContent}`,
       `  ${count("#system .node")} nodes, ${count("#system .link")} links, ${count("#spacetime .arrow")} arrows in time, ` +

@@ -61,6 +61,21 @@ fn the_page_loads_and_every_control_moves_it() {
 }
 
 #[test]
+fn the_page_calls_a_chapter_what_its_protocol_does() {
+    let scratch = Scratch::with("graph.txt", "1 2 5\n2 3 1\n");
+    for (command, noun) in [
+        ("mutex --algorithm lelann --nodes 3 --entries 1", "entry"),
+        ("paths graph.txt --from 1 --workers 2", "round"),
+    ] {
+        scratch.pubsub(&format!("{command} --trace t.html")).success();
+        let page = open(&scratch, "t.html");
+        let shown = page.split_once("<body>").unwrap().1.split_once("<script").unwrap().0;
+        assert!(shown.contains(&format!("This {noun} in space and time")), "{shown}");
+        assert!(!shown.to_lowercase().contains("event"), "{shown}");
+    }
+}
+
+#[test]
 fn a_page_with_no_messages_loads() {
     let scratch = Scratch::with("events.txt", "# nothing\n");
     scratch.pubsub("run --trace t.html events.txt").success();

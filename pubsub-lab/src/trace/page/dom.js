@@ -2,6 +2,8 @@
 
 const byId = (id) => document.getElementById(id);
 const trace = JSON.parse(byId("trace").textContent);
+// The protocol's word for a chapter: "event", "entry", "round".
+const noun = trace.chapter_noun;
 
 function fill(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);

@@ -1,21 +1,21 @@
 // The current moment, and the controls that move it. It is kept in the address, as `#message=12`.
 
-// Each event that has a delivered message, by ascending number, with its first and last moment.
-const events = [...Map.groupBy(delivered, (message) => message.chapter)]
+// Each chapter that has a delivered message, by ascending number, with its first and last moment.
+const stops = [...Map.groupBy(delivered, (message) => message.chapter)]
   .map(([chapter, messages]) => ({ chapter, first: messages[0].received, last: messages.at(-1).received }))
   .sort((a, b) => a.chapter - b.chapter);
 
 let moment = 0;
 let playing;
 
-const eventNumber = () => 1 + events.findIndex(({ chapter }) => chapter === delivered[moment - 1]?.chapter);
+const chapterNumber = () => 1 + stops.findIndex(({ chapter }) => chapter === delivered[moment - 1]?.chapter);
 
-// An event is shown as it ends, with its whole path and what it printed.
-const goToEvent = (number) => goTo(number < 1 ? 0 : (events[number - 1]?.last ?? delivered.length));
+// A chapter is shown as it ends, with its whole path and what it printed.
+const goToChapter = (number) => goTo(number < 1 ? 0 : (stops[number - 1]?.last ?? delivered.length));
 
-function nextEvent() {
-  const number = eventNumber();
-  goToEvent(moment < events[number - 1]?.last ? number : number + 1);
+function nextChapter() {
+  const number = chapterNumber();
+  goToChapter(moment < stops[number - 1]?.last ? number : number + 1);
 }
 
 function goTo(wanted) {
@@ -25,12 +25,12 @@ function goTo(wanted) {
   drawCaption(view);
   drawSystem(view);
   drawSpacetime(view, goTo);
-  drawFile(view, (chapter) => goTo(events.find((event) => event.chapter === chapter)?.first ?? moment));
+  drawFile(view, (chapter) => goTo(stops.find((stop) => stop.chapter === chapter)?.first ?? moment));
   drawCounts(view);
   byId("message-slider").value = moment;
   byId("message-count").textContent = `message ${moment} of ${delivered.length}`;
-  byId("event-slider").value = eventNumber();
-  byId("event-count").textContent = `event ${eventNumber()} of ${events.length}`;
+  byId("chapter-slider").value = chapterNumber();
+  byId("chapter-count").textContent = `${noun} ${chapterNumber()} of ${stops.length}`;
   if (moment === delivered.length) setPlaying(false);
   rememberMoment();
 }
@@ -54,11 +54,11 @@ function togglePlay() {
 }
 
 const controls = [
-  { button: "previous-event", keys: ["ArrowUp"], act: () => goToEvent(eventNumber() - 1) },
+  { button: "previous-chapter", keys: ["ArrowUp"], act: () => goToChapter(chapterNumber() - 1) },
   { button: "previous-message", keys: ["ArrowLeft", "PageUp"], act: () => goTo(moment - 1) },
   { button: "play", keys: [" "], act: togglePlay },
   { button: "next-message", keys: ["ArrowRight", "PageDown"], act: () => goTo(moment + 1) },
-  { button: "next-event", keys: ["ArrowDown"], act: nextEvent },
+  { button: "next-chapter", keys: ["ArrowDown"], act: nextChapter },
   { keys: ["Home"], act: () => goTo(0) },
   { keys: ["End"], act: () => goTo(delivered.length) },
 ];
@@ -71,10 +71,14 @@ document.addEventListener("keydown", (press) => {
 });
 byId("speed").addEventListener("change", () => setPlaying(Boolean(playing)));
 byId("message-slider").addEventListener("input", ({ target }) => goTo(Number(target.value)));
-byId("event-slider").addEventListener("input", ({ target }) => goToEvent(Number(target.value)));
+byId("chapter-slider").addEventListener("input", ({ target }) => goToChapter(Number(target.value)));
 byId("message-slider").max = delivered.length;
-byId("event-slider").max = events.length;
+byId("chapter-slider").max = stops.length;
 
+byId("file-title").textContent = `Output, ${noun} by ${noun}`;
+byId("this-chapter").textContent = `this ${noun}`;
+Object.assign(byId("previous-chapter"), { title: `Previous ${noun} (↑)`, ariaLabel: `Previous ${noun}` });
+Object.assign(byId("next-chapter"), { title: `Next ${noun} (↓)`, ariaLabel: `Next ${noun}` });
 document.title = byId("title").textContent = trace.title;
 const cut = trace.is_cut && `This trace is cut after ${trace.messages.length} messages. --trace-lines A..B shows another part.`;
 byId("notice").textContent = [trace.problem, cut].filter(Boolean).join("\n");

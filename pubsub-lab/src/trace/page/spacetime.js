@@ -1,7 +1,7 @@
-// The current event as a space-time diagram: a line for each node, and time running downwards.
+// The current chapter as a space-time diagram: a line for each node, and time running downwards.
 
 const DIAGRAM = { width: 400, top: 104, left: 14, right: 46, tick: 26 };
-// A longer event is shown in parts.
+// A longer chapter is shown in parts.
 const MESSAGES_A_PART = 120;
 
 // Lamport times: a message arrives one tick after both its sending and its receiver's last step.
@@ -28,7 +28,7 @@ function drawSpacetime({ moment, message: current, chapter }, goTo) {
   const part = Math.floor(Math.max(0, all.indexOf(current)) / MESSAGES_A_PART);
   const messages = all.slice(part * MESSAGES_A_PART, (part + 1) * MESSAGES_A_PART);
   const parts = Math.ceil(all.length / MESSAGES_A_PART);
-  byId("spacetime-title").textContent = `This event in space and time${parts > 1 ? `, part ${part + 1} of ${parts}` : ""}`;
+  byId("spacetime-title").textContent = `This ${noun} in space and time${parts > 1 ? `, part ${part + 1} of ${parts}` : ""}`;
 
   const times = timeMessages(messages);
   const lanes = [...new Set(messages.flatMap((message) => [message.from, message.to]))];

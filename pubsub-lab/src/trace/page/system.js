@@ -1,4 +1,4 @@
-// The grid, the nodes beside it, and the messages of the current event.
+// The grid, the nodes beside it, and the messages of the current chapter.
 
 const BOX = { width: 132, height: 90 };
 const PITCH = { x: 176, y: 130 };
