@@ -8,7 +8,7 @@ use std::process::ExitCode;
 
 use pubsub_runtime::engine::Engine;
 use pubsub_runtime::io::{Files, Streams};
-use pubsub_runtime::launch::{Job, Launch, Voice};
+use pubsub_runtime::launch::{Job, Launch, Plain};
 use pubsub_runtime::pool::{Crew, Lanes, PoolRun, Worker, WorkerId};
 use pubsub_runtime::{Error, Status};
 use serde::{Deserialize, Serialize};
@@ -65,7 +65,7 @@ impl Worker for Solver {
 struct Queens;
 
 impl Job for Queens {
-    type Voice = Self;
+    type Voice = Plain;
 
     fn files(&self) -> Files {
         Files::default()
@@ -82,22 +82,6 @@ impl Job for Queens {
             println!("{}", outcome.results.iter().sum::<u64>());
         }
         Ok(Status::Done)
-    }
-}
-
-impl Voice for Queens {
-    type Error = Error;
-
-    fn explain(error: &Error) -> (String, Status) {
-        (error.to_string(), error.status())
-    }
-
-    fn show_error(message: &str) {
-        eprintln!("error: {message}");
-    }
-
-    fn show_note(message: &str) {
-        eprintln!("note: {message}");
     }
 }
 

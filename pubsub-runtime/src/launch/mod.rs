@@ -8,6 +8,7 @@ mod handover;
 mod library;
 #[cfg(feature = "mpi")]
 mod mpirun;
+mod plain;
 #[cfg(feature = "mpi")]
 mod rank;
 
@@ -17,6 +18,7 @@ use std::path::PathBuf;
 use pubsub_proto::RankCount;
 
 use self::environment::Launched;
+pub use self::plain::Plain;
 use crate::engine::Engine;
 use crate::io::{Files, Streams};
 use crate::{Error, Status};

@@ -6,6 +6,7 @@ mod browser;
 #[cfg(feature = "mpi")]
 mod launchers;
 mod mutex;
+mod new_protocol;
 mod output;
 mod paths;
 mod serial;
