@@ -1,5 +1,7 @@
 use pubsub_proto::{Address, Group, IdList, SubscriberId};
 
+use super::outlet::Members;
+
 /// The subscribers of one category, kept sorted and ready to send to.
 ///
 /// Changes are noted and merged in bulk, since each alone would move half of the list.
@@ -36,11 +38,12 @@ impl Audience {
     }
 
     #[inline]
-    pub(super) fn members(&mut self) -> (IdList<'_, SubscriberId>, &Group) {
+    pub(super) fn members(&mut self) -> Members<'_> {
         if !self.changes.is_empty() {
             self.merge();
         }
-        (self.ids.borrowed(), self.group.get_or_insert_with(|| self.addresses.clone().into()))
+        let group = self.group.get_or_insert_with(|| self.addresses.clone().into());
+        Members { ids: self.ids.borrowed(), addresses: &self.addresses, group }
     }
 
     fn note(&mut self, subscriber: SubscriberId, address: Option<Address>) {

@@ -8,8 +8,9 @@
 mod audience;
 mod contest;
 mod links;
+pub(crate) mod outlet;
 mod sequencer;
-mod topics;
+pub(crate) mod topics;
 
 use pubsub_grid::{Coord, Grid};
 use pubsub_proto::event::Categories;

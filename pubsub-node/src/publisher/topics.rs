@@ -6,6 +6,7 @@ use pubsub_proto::output::PublishedIn;
 use pubsub_proto::{Address, CategoryId, Outbox, PubSub, PublisherId, SubscriberId};
 
 use super::audience::Audience;
+use super::outlet::{Members, Outlet, Parcel};
 
 /// A bundle of this size leaves at once, while it is still in the cache.
 const FULL_BUNDLE_BYTES: usize = 16 << 10;
@@ -14,14 +15,14 @@ const MAX_KEPT_BYTES: usize = 2 * FULL_BUNDLE_BYTES;
 
 /// What a traversal does to a publisher.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Change {
+pub(crate) enum Change {
     Add(Subscription),
     Remove(SubscriberId),
 }
 
 /// A publisher's categories: who subscribes to each, and the articles that are about to leave.
 #[derive(Debug)]
-pub(super) struct Topics {
+pub(crate) struct Topics {
     categories: Categories<'static>,
     topics: Vec<Topic>,
     /// Each subscriber's topics, as in [`Subscription::topics`].
@@ -47,7 +48,7 @@ struct Readership {
 }
 
 impl Topics {
-    pub(super) fn new(publisher: PublisherId, categories: &Categories<'_>) -> Self {
+    pub(crate) fn new(publisher: PublisherId, categories: &Categories<'_>) -> Self {
         let topic = |category| Topic { publisher, category, published: 0, readership: None };
         Topics {
             categories: categories.iter().collect(),
@@ -57,17 +58,17 @@ impl Topics {
         }
     }
 
-    pub(super) fn categories(&self) -> &Categories<'_> {
+    pub(crate) fn categories(&self) -> &Categories<'_> {
         &self.categories
     }
 
     /// Our topics among `wanted`, as in [`Subscription::topics`].
-    pub(super) fn matching(&self, wanted: &Categories<'_>) -> u64 {
+    pub(crate) fn matching(&self, wanted: &Categories<'_>) -> u64 {
         let bit = |(place, own)| u64::from(wanted.position(own).is_some()) << place;
         self.categories.iter().enumerate().map(bit).sum()
     }
 
-    pub(super) fn apply(&mut self, change: Change, out: &mut Outbox<'_, PubSub>) {
+    pub(crate) fn apply(&mut self, change: Change, out: &mut impl Outlet) {
         match change {
             Change::Add(Subscription { topics: 0, .. }) => {}
             Change::Add(Subscription { subscriber, address, topics }) => {
@@ -87,12 +88,12 @@ impl Topics {
 
     /// Adds an article to its topic's bundle, which leaves at the latest with [`Self::send_all`].
     #[inline]
-    pub(super) fn publish(
+    pub(crate) fn publish(
         &mut self,
         stamp: Stamp,
         category: CategoryId,
         body: &[u8],
-        out: &mut Outbox<'_, PubSub>,
+        out: &mut impl Outlet,
     ) {
         let place = self.place_of(category);
         let topic = &mut self.topics[place];
@@ -111,21 +112,28 @@ impl Topics {
     }
 
     /// Sends an article of a `C` at once, and tells how many receipts will come for it.
-    pub(super) fn publish_for_receipts(
+    pub(crate) fn publish_for_receipts(
         &mut self,
         batch: BatchNumber,
         category: CategoryId,
         out: &mut Outbox<'_, PubSub>,
     ) -> usize {
+        let number = self.count_unsent(category);
         let place = self.place_of(category);
         let topic = &mut self.topics[place];
-        topic.published += 1;
-        self.published += 1;
-        let (publisher, number) = (topic.publisher, self.published);
-        let (audience, addresses) = topic.readership().audience.members();
-        out.send_all(addresses, &Message::LockedArticle { batch, publisher, category, number });
+        let publisher = topic.publisher;
+        let Members { ids: audience, addresses, group } = topic.readership().audience.members();
+        out.send_all(group, &Message::LockedArticle { batch, publisher, category, number });
         out.send(Address::COORDINATOR, &Message::Entered { batch, publisher, audience });
         addresses.len() + 1
+    }
+
+    /// Counts an article that its caller sends, and gives its number.
+    pub(crate) fn count_unsent(&mut self, category: CategoryId) -> u64 {
+        let place = self.place_of(category);
+        self.topics[place].published += 1;
+        self.published += 1;
+        self.published
     }
 
     #[inline]
@@ -133,19 +141,19 @@ impl Topics {
         self.categories.position(category).expect("the coordinator checks the category")
     }
 
-    pub(super) fn send_all(&mut self, out: &mut Outbox<'_, PubSub>) {
+    pub(crate) fn send_all(&mut self, out: &mut impl Outlet) {
         self.topics.iter_mut().for_each(|topic| topic.send(out));
     }
 
-    pub(super) fn subscribers(&self) -> u64 {
+    pub(crate) fn subscribers(&self) -> u64 {
         self.subscribers.len() as u64
     }
 
-    pub(super) fn published(&self) -> u64 {
+    pub(crate) fn published(&self) -> u64 {
         self.published
     }
 
-    pub(super) fn counts(&self) -> Vec<PublishedIn> {
+    pub(crate) fn counts(&self) -> Vec<PublishedIn> {
         let count = |topic: &Topic| PublishedIn {
             category: topic.category,
             subscribers: topic
@@ -165,26 +173,24 @@ impl Topic {
     }
 
     /// What is bundled belongs to the audience as it has been, so it leaves first.
-    fn audience_to_change(&mut self, out: &mut Outbox<'_, PubSub>) -> &mut Audience {
+    fn audience_to_change(&mut self, out: &mut impl Outlet) -> &mut Audience {
         self.send(out);
         &mut self.readership().audience
     }
 
-    fn send(&mut self, out: &mut Outbox<'_, PubSub>) {
+    fn send(&mut self, out: &mut impl Outlet) {
         let Some(Readership { audience, unsent, bundler }) = self.readership.as_deref_mut() else {
             return;
         };
         let Some(stamp) = unsent.take() else { return };
-        let (audience, addresses) = audience.members();
-        let (publisher, category) = (self.publisher, self.category);
-        out.send_all(
-            addresses,
-            &Message::Article { stamp, publisher, category, bundle: bundler.bundle() },
-        );
-        out.send(
-            Address::COORDINATOR,
-            &Message::Notified { batch: stamp.batch, events: bundler.indices(), audience },
-        );
+        out.take(Parcel {
+            stamp,
+            publisher: self.publisher,
+            category: self.category,
+            bundle: bundler.bundle(),
+            indices: bundler.indices(),
+            audience: audience.members(),
+        });
         match bundler.bytes() {
             ..=MAX_KEPT_BYTES => bundler.clear(),
             _ => *bundler = Bundler::default(),
