@@ -51,6 +51,7 @@ impl EngineOptions {
             ranks: self.np,
             hostfile: self.hostfile.clone(),
             launcher_args: self.launcher_args.clone(),
+            survive: false,
         }
     }
 }

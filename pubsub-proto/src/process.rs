@@ -10,7 +10,7 @@ use std::io;
 use serde::{Deserialize, Serialize};
 
 use crate::portrait::Portrait;
-use crate::{Address, Outbox};
+use crate::{Address, Outbox, Rank};
 
 /// The types that the nodes of one job share.
 pub trait Protocol: Sized + 'static {
@@ -48,6 +48,15 @@ pub trait Process<P: Protocol> {
     /// Called once after any run of other calls, when nothing more is waiting: the moment to
     /// acknowledge in bulk, or to take the next piece of work.
     fn on_idle(&mut self, _out: &mut Outbox<'_, P>) {}
+
+    /// The process of `rank` has died, in a job that was launched to survive that. Only the nodes
+    /// of rank 0 are told, once in each run. If one of them returns true the run goes on, and
+    /// messages to and from that rank are dropped; otherwise it fails.
+    ///
+    /// A rank may also die while a finished run is being closed. Then only the answer counts.
+    fn on_lost_rank(&mut self, _rank: Rank, _out: &mut Outbox<'_, P>) -> bool {
+        false
+    }
 
     /// How a trace shows the node now.
     fn portrait(&self) -> Portrait;

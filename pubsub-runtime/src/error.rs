@@ -41,6 +41,9 @@ pub enum Error {
     /// MPI or its launcher failed.
     #[error("{0}")]
     Mpi(String),
+    /// The process of a rank died, and the run cannot do without it.
+    #[error("rank {0} died before the run was over")]
+    RankLost(Rank),
     /// Another rank failed.
     #[error("rank {rank}: {message}")]
     Remote {

@@ -1,5 +1,7 @@
 //! Runs the real `pubsub` binary in a scratch directory.
 
+mod typist;
+
 use std::fmt;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -8,6 +10,8 @@ use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
+
+pub use self::typist::{Typist, kill};
 
 /// No test's command takes nearly this long, so one that does has hung.
 pub const PATIENCE: Duration = Duration::from_secs(180);
@@ -119,16 +123,26 @@ impl Scratch {
     #[cfg(target_os = "linux")]
     pub fn processes(&self) -> Vec<PathBuf> {
         let mark = format!("TMPDIR={}", self.temporary.path().display());
-        let is_ours = |process: &PathBuf| {
-            let environment = fs::read(process.join("environ")).unwrap_or_default();
-            environment.split(|&byte| byte == 0).any(|variable| variable == mark.as_bytes())
-        };
+        let is_ours = |process: &PathBuf| has_variable(process, &mark);
         fs::read_dir("/proc")
             .expect("Linux has /proc")
             .flatten()
             .map(|entry| entry.path())
             .filter(is_ours)
             .collect()
+    }
+
+    /// The process id of an MPI rank, once it has been started.
+    #[cfg(target_os = "linux")]
+    pub fn rank(&self, rank: u16) -> u32 {
+        let marks = ["OMPI_COMM_WORLD_RANK", "PMI_RANK"].map(|name| format!("{name}={rank}"));
+        let is_it = |process: &PathBuf| marks.iter().any(|mark| has_variable(process, mark));
+        let mut found = None;
+        wait_until("the rank is there", || {
+            found = self.processes().into_iter().find(is_it);
+            found.is_some()
+        });
+        found.and_then(|path| path.file_name()?.to_str()?.parse().ok()).expect("it has a number")
     }
 
     /// Fails if a process of a command still runs, or a temporary file of ours is still there.
@@ -143,6 +157,12 @@ impl Scratch {
             files.filter(|name| name.to_string_lossy().starts_with("pubsub")).collect();
         assert!(ours.is_empty(), "temporary files are left: {ours:?}");
     }
+}
+
+#[cfg(target_os = "linux")]
+fn has_variable(process: &Path, setting: &str) -> bool {
+    let environment = fs::read(process.join("environ")).unwrap_or_default();
+    environment.split(|&byte| byte == 0).any(|variable| variable == setting.as_bytes())
 }
 
 /// Fails unless `holds` comes true within a generous time.

@@ -6,7 +6,7 @@ use pubsub_runtime::Status;
 use pubsub_runtime::engine::{Engine, Watch};
 use pubsub_runtime::events::{FileRun, Format, Limits};
 use pubsub_runtime::io::{Files, Inboxes, Input, Streams};
-use pubsub_runtime::launch::Job;
+use pubsub_runtime::launch::{Job, Launch};
 
 use crate::messages::{self, Console};
 use crate::options::{EngineOptions, FormatName, WordingOption};
@@ -53,11 +53,15 @@ pub struct Run {
 
     #[command(flatten)]
     engine: EngineOptions,
+
+    /// Go on when the process of a relay with a standby is killed (Open MPI, on one host)
+    #[arg(long)]
+    survive: bool,
 }
 
 impl Run {
     pub fn launch(&self) -> Status {
-        self.engine.launch().run(self)
+        Launch { survive: self.survive, ..self.engine.launch() }.run(self)
     }
 }
 

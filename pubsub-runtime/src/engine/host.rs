@@ -1,5 +1,6 @@
 //! The nodes of one process, and the calling of their handlers. Every engine drives one of these.
 
+use std::cell::Cell;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::mem;
@@ -11,7 +12,7 @@ use pubsub_proto::frame::{Post, read_letters};
 use pubsub_proto::outbox::{Desk, Request, Witness};
 use pubsub_proto::portrait::{Mood, Portrait};
 use pubsub_proto::process::Chapter;
-use pubsub_proto::{Address, Outbox, Process, Protocol, Sink, Tagged, Timer};
+use pubsub_proto::{Address, Outbox, Process, Protocol, Rank, Sink, Tagged, Timer};
 
 use super::recorder::Recorder;
 use super::{Cast, Report, Spawner, Watch};
@@ -57,6 +58,9 @@ enum Call<'c, 'm, P: Protocol> {
     Message(Address, &'c P::Message<'m>),
     Timer(Timer),
     Idle,
+    /// The cell is set if the node can go on.
+    #[cfg_attr(not(feature = "mpi"), expect(dead_code))]
+    LostRank(Rank, &'c Cell<bool>),
 }
 
 impl<'a, P: Protocol> Host<'a, P> {
@@ -222,6 +226,18 @@ impl<'a, P: Protocol> Host<'a, P> {
         Ok(self.stage.sink.flush()?)
     }
 
+    /// Tells every node that `rank` is dead, and fails unless one of them can go on.
+    #[cfg(feature = "mpi")]
+    pub(super) fn lose_rank(&mut self, rank: Rank) -> Result<(), Error> {
+        let mut addresses: Vec<Address> = self.nodes.keys().copied().collect();
+        addresses.sort_unstable();
+        let goes_on = Cell::new(false);
+        for address in addresses {
+            self.call(address, None, Call::LostRank(rank, &goes_on));
+        }
+        goes_on.get().then_some(()).ok_or(Error::RankLost(rank))
+    }
+
     pub(super) fn post(&mut self) -> &mut Post {
         &mut self.stage.desk.post
     }
@@ -240,16 +256,16 @@ impl<'a, P: Protocol> Host<'a, P> {
     }
 
     /// Closes the sink, also after a failure, so that what was done is kept.
-    pub(super) fn close(mut self) -> (Report, Result<(), Error>) {
+    pub(super) fn close(&mut self) -> (Report, Result<(), Error>) {
         self.open_trace(Chapter(u32::MAX));
         let closed = self.stage.sink.close();
         let mut report = Report {
             undelivered: self.early.values().map(|letters| letters.len() as u64).sum(),
             elapsed: self.started_at.elapsed(),
-            traces: self.stage.recorder.map(|recorder| recorder.log).into_iter().collect(),
+            traces: self.stage.recorder.take().map(|recorder| recorder.log).into_iter().collect(),
             ..Report::default()
         };
-        for (kind, count) in self.counts.into_iter().flatten() {
+        for (kind, count) in self.counts.take().into_iter().flatten() {
             *report.messages.entry(kind.to_owned()).or_default() += count;
         }
         (report, closed.map_err(Error::from))
@@ -294,6 +310,9 @@ impl<'a, P: Protocol> Stage<'a, P> {
             Call::Message(from, message) => node.process.on_message(from, message, out),
             Call::Timer(timer) => node.process.on_timer(timer, out),
             Call::Idle => node.process.on_idle(out),
+            Call::LostRank(rank, goes_on) => {
+                goes_on.set(node.process.on_lost_rank(rank, out) || goes_on.get());
+            }
         }
         if let Some(recorder) = &mut self.recorder {
             node.chapter = self.desk.chapter;

@@ -80,6 +80,16 @@ impl Engine {
         }
     }
 
+    /// The operating system's id of each rank's process, on that rank's host. Only rank 0 of an MPI
+    /// job knows them: elsewhere, and on the local engine, there are none.
+    pub fn process_ids(&self) -> &[u32] {
+        match &self.0 {
+            Kind::Local(_) => &[],
+            #[cfg(feature = "mpi")]
+            Kind::Mpi(world) => world.process_ids(),
+        }
+    }
+
     /// Lets another thread end the engine's sleep. Call it on the thread that will run the job.
     pub fn waker(&self) -> Waker {
         match &self.0 {

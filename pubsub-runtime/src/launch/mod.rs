@@ -1,11 +1,15 @@
 //! Decides where a job runs: in this process, as a rank that a launcher has started, or under an
 //! mpirun that we start.
 
+#[cfg(feature = "mpi")]
+mod desk;
 mod environment;
 #[cfg(feature = "mpi")]
 mod handover;
 #[cfg(feature = "mpi")]
 mod library;
+#[cfg(feature = "mpi")]
+mod line;
 #[cfg(feature = "mpi")]
 mod mpirun;
 mod plain;
@@ -43,6 +47,9 @@ pub struct Launch {
     pub hostfile: Option<PathBuf>,
     /// For mpirun.
     pub launcher_args: Vec<OsString>,
+    /// Go on when a rank's process dies, if [the protocol can](pubsub_proto::Process::on_lost_rank).
+    /// It asks for MPI, and is refused unless we start Open MPI on this host alone.
+    pub survive: bool,
 }
 
 /// A command that runs on an engine. Under MPI the program is started again on every rank, with
@@ -120,7 +127,11 @@ impl Launch {
     }
 
     fn start<J: Job>(&self, job: &J) -> Result<Status, JobError<J>> {
-        let needs_mpi = self.engine == Some(EngineKind::Mpi) || self.may_use_other_hosts();
+        if self.survive && self.engine == Some(EngineKind::Local) {
+            return Err(cannot_survive("the local engine is a single process").into());
+        }
+        let needs_mpi =
+            self.engine == Some(EngineKind::Mpi) || self.may_use_other_hosts() || self.survive;
         if needs_mpi && self.engine == Some(EngineKind::Local) {
             let conflict = "`--engine local` starts no launcher, so it takes no hostfile or launcher arguments";
             return Err(Error::Usage(conflict.to_owned()).into());
@@ -138,6 +149,9 @@ impl Launch {
             };
             #[cfg(not(feature = "mpi"))]
             let lack = format!("this build has no MPI; {HOW_TO_GET_MPI}");
+            if self.survive {
+                return Err(cannot_survive(&lack).into());
+            }
             if needs_mpi {
                 return Err(Error::Usage(lack).into());
             }
@@ -150,6 +164,10 @@ impl Launch {
     fn may_use_other_hosts(&self) -> bool {
         self.hostfile.is_some() || !self.launcher_args.is_empty()
     }
+}
+
+fn cannot_survive(reason: &str) -> Error {
+    Error::Usage(format!("cannot use `--survive`: {reason}"))
 }
 
 /// Shows the error, if there is one, and gives the exit code.

@@ -10,9 +10,9 @@ use rustix::process::{Pid, Signal, kill_process};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
-use super::Launch;
-use super::handover::{self, Desk, Visit};
+use super::desk::{Callers, Desk, Visit};
 use super::library::{Family, Library};
+use super::{Launch, cannot_survive, line};
 use crate::engine::Engine;
 use crate::io::Files;
 use crate::{Error, Status};
@@ -53,34 +53,67 @@ impl Mpirun {
 
     /// Runs this program again on every rank, and waits for it.
     pub(super) fn launch(&self, launch: &Launch, files: &Files) -> Result<Status, Error> {
+        let callers = self.callers(launch)?;
         let mut signals = Signals::new([SIGINT, SIGTERM])?;
-        let desk = Desk::open(files.clone())?;
-        let started = self.command(launch, desk.address())?.spawn();
-        let mut child = started.map_err(|error| {
+        let desk = Desk::open(files.clone(), callers)?;
+        let started = self.command(launch, desk.address()).and_then(|mut command| command.spawn());
+        let waited = started.and_then(|mut child| wait_passing_on(&mut signals, &mut child));
+        let visit = desk.close();
+        let (exit, signal) = waited.map_err(|error| {
             Error::Mpi(format!("cannot start {}: {error}", self.program.display()))
         })?;
-        let (exit, signal) = wait_passing_on(&mut signals, &mut child)?;
-        let visit = desk.close();
         if let Some(signal) = signal {
             // A shell can tell an interrupted command only if it dies of the signal.
             signal_hook::low_level::emulate_default_handler(signal)?;
         }
         match (visit?, exit.code()) {
+            // An mpirun that survives deaths says nothing by its exit code.
+            (Visit::Ended(status), _) if launch.survive => Ok(status),
+            (Visit::Never, _) if is_on_this_host(launch) => Err(self.failure(exit)),
             (Visit::Ended(Status::Done) | Visit::Never, Some(0)) => Ok(Status::Done),
             (Visit::Ended(status @ (Status::Failed | Status::BadInput)), _) => Ok(status),
             (Visit::Never, Some(2)) => Ok(Status::BadInput),
-            (Visit::Never, _) => {
-                Err(Error::Mpi(format!("{} failed ({exit})", self.program.display())))
-            }
+            (Visit::Never, _) => Err(self.failure(exit)),
+            (Visit::Died(Some(rank)), _) => Err(Error::RankLost(rank)),
             _ => Err(Error::Mpi("a rank died before the run was over".to_owned())),
+        }
+    }
+
+    fn failure(&self, exit: ExitStatus) -> Error {
+        Error::Mpi(format!("{} failed ({exit})", self.program.display()))
+    }
+
+    fn callers(&self, launch: &Launch) -> Result<Callers, Error> {
+        let survive = launch.survive;
+        if survive && !matches!(self.family, Family::OpenMpi { major: 4.. }) {
+            let name = Library::loaded().name;
+            return Err(cannot_survive(&format!(
+                "{name} ends the job when a rank dies; build with Open MPI 4 or 5"
+            )));
+        }
+        match is_on_this_host(launch) {
+            true => Ok(Callers::All {
+                ranks: launch.ranks.unwrap_or(Engine::DEFAULT_RANKS).get().into(),
+                survive,
+            }),
+            false if survive => Err(cannot_survive(
+                "a death is noticed only on this host, and a hostfile, launcher arguments or a batch job may bring in others",
+            )),
+            false => Ok(Callers::Root),
         }
     }
 
     fn command(&self, launch: &Launch, desk: &Path) -> io::Result<Command> {
         let mut command = Command::new(&self.program);
-        command.stdin(Stdio::null()).env(handover::ADDRESS_VARIABLE, desk);
+        command.stdin(Stdio::null()).env(line::ADDRESS_VARIABLE, desk);
+        if is_on_this_host(launch) {
+            command.env(line::ONE_HOST_VARIABLE, "1");
+        }
         if let Family::OpenMpi { major } = self.family {
-            command.args(["--allow-run-as-root", "-x", handover::ADDRESS_VARIABLE]);
+            command.args(["--allow-run-as-root", "-x", line::ADDRESS_VARIABLE]);
+            if launch.survive {
+                command.args(survival_arguments(major));
+            }
             // Variables, unlike flags, give way to the user's own arguments.
             for (name, value) in open_mpi_settings(major, is_on_this_host(launch)) {
                 if env::var_os(name).is_none() {
@@ -133,6 +166,15 @@ fn open_mpi_settings(major: u32, is_on_this_host: bool) -> Vec<(&'static str, &'
         settings.push(("OMPI_MCA_btl", if major <= 4 { "self,vader" } else { "self,sm" }));
     }
     settings
+}
+
+/// mpirun leaves the others alone when a rank dies, and tells them nothing. Without single copies
+/// no rank reads the memory of another, which may be gone.
+fn survival_arguments(major: u32) -> &'static [&'static str] {
+    match major {
+        ..=4 => &["--enable-recovery", "--mca", "btl_vader_single_copy_mechanism", "none"],
+        _ => &["--runtime-options", "continuous", "--mca", "smsc", "^cma,knem,xpmem"],
+    }
 }
 
 /// Waits for mpirun. A signal to us becomes a SIGTERM to it, on which it ends every rank.

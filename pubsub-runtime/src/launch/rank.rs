@@ -3,10 +3,10 @@
 use pubsub_proto::Rank;
 
 use super::environment::Launched;
-use super::handover::Line;
 use super::library::{Family, Library};
-use super::{Job, JobError, Launch, Voice, conclude};
-use crate::engine::mpi::{Failure, World};
+use super::line::Line;
+use super::{Job, JobError, Launch, Voice, cannot_survive, conclude};
+use crate::engine::mpi::{Failure, Losses, World};
 use crate::engine::{Engine, Kind};
 use crate::io::{Files, Input, Streams};
 use crate::{Error, Status};
@@ -15,40 +15,63 @@ use crate::{Error, Status};
 const FORWARDED_STDIN_BYTES: usize = 64 << 10;
 
 pub(super) fn run<J: Job>(launch: &Launch, launched: &Launched, job: &J) -> Status {
-    let world = match World::join() {
-        Ok(world) => world,
-        Err(error) => return launched.refuse::<J::Voice>(&error.to_string()),
+    let (reporter, losses) = Losses::channel();
+    // Before MPI starts, so that a death meanwhile is noticed too.
+    let Ok(line) = Line::connect(Rank(launched.rank as u16), reporter) else {
+        return Status::Failed;
     };
+    let mut world = match World::join(losses) {
+        Ok(world) => Box::new(world),
+        Err(error) => return report(line, launched.refuse::<J::Voice>(&error.to_string())),
+    };
+    let status;
     if world.ranks().get() == 1 && launched.is_one_of_many() {
         let _ = world.leave(None);
-        return launched.refuse::<J::Voice>(&format!(
+        status = launched.refuse::<J::Voice>(&format!(
             "the launcher belongs to another MPI than {}, so every rank would run the job alone; \
              `pubsub run --np N` finds the right one",
             Library::loaded().name
         ));
+    } else {
+        (status, world) = take_part(launch, line.as_ref(), world, job);
     }
+    // Finalising may wait for a rank that dies, so rank 0 reports before it, and the others after.
+    if world.rank() == Rank::ROOT {
+        let status = report(line, status);
+        world.finalise();
+        return status;
+    }
+    world.finalise();
+    report(line, status)
+}
+
+/// The exit code of this process, which is 0 if our launcher can be told the true one.
+fn report(line: Option<Line>, status: Status) -> Status {
+    let Some(line) = line else { return status };
+    line.report(status);
+    Status::Done
+}
+
+fn take_part<J: Job>(
+    launch: &Launch,
+    line: Option<&Line>,
+    world: Box<World>,
+    job: &J,
+) -> (Status, Box<World>) {
     let is_root = world.rank() == Rank::ROOT;
-    let mut engine = Engine(Kind::Mpi(Box::new(world)));
-    if !is_root {
+    let mut engine = Engine(Kind::Mpi(world));
+    let (result, failure) = if is_root {
+        (lead(launch, line, &mut engine, job), None)
+    } else {
         let failure = job.run(&mut engine, None).err().map(|error| {
             let (message, status) = J::Voice::explain(&error);
             Failure { message, status }
         });
-        return conclude::<J::Voice>(
-            leave(engine, failure).map(|()| Status::Done).map_err(Into::into),
-        );
-    }
-    let line = Line::connect();
-    let result = lead(launch, line.as_ref(), &mut engine, job);
-    let left = leave(engine, None).map_err(JobError::<J>::from);
-    let status = conclude::<J::Voice>(result.and_then(|status| left.map(|()| status)));
-    match line {
-        Some(line) => {
-            line.report(status);
-            Status::Done
-        }
-        None => status,
-    }
+        (Ok(Status::Done), failure)
+    };
+    let Kind::Mpi(mut world) = engine.0 else { unreachable!("a rank's engine is MPI") };
+    let left = world.leave(failure).map_err(JobError::<J>::from);
+    (conclude::<J::Voice>(result.and_then(|status| left.map(|()| status))), world)
 }
 
 fn lead<J: Job>(
@@ -63,6 +86,11 @@ fn lead<J: Job>(
             "`--np {asked}`, but the launcher has started {started} ranks"
         ))
         .into());
+    }
+    if launch.survive && line.is_none() {
+        let reason =
+            "only our own launcher notices a death; start the job with `pubsub run --np N`";
+        return Err(cannot_survive(reason).into());
     }
     job.check()?;
     let streams = match line {
@@ -89,11 +117,4 @@ fn open_here(files: &Files) -> Result<Streams, Error> {
         input.limit = Some((FORWARDED_STDIN_BYTES, refusal));
     }
     Ok(streams)
-}
-
-fn leave(engine: Engine, failure: Option<Failure>) -> Result<(), Error> {
-    match engine.0 {
-        Kind::Mpi(world) => world.leave(failure),
-        Kind::Local(_) => unreachable!("a rank's engine is MPI"),
-    }
 }

@@ -74,6 +74,7 @@ fn a_mistake_is_reported_once_and_not_by_every_rank() {
         "--oops",
         "--engine local events.txt",
         "--np 3 events.txt",
+        "--survive events.txt",
         "--inbox . events.txt",
     ] {
         let ran = under_mpirun(&scratch, 4, arguments);

@@ -3,6 +3,8 @@
 mod bad_input;
 #[cfg(feature = "browser")]
 mod browser;
+#[cfg(all(feature = "mpi", target_os = "linux"))]
+mod deaths;
 #[cfg(feature = "mpi")]
 mod launchers;
 mod mutex;

@@ -1,47 +1,9 @@
 //! Standard input as it is typed, and outputs and processes that fail.
 
-use std::io::{BufRead, BufReader, Write};
-use std::process::{Child, ChildStdin, Stdio};
-use std::sync::mpsc::{self, Receiver};
+use std::io::Write;
 
 use pubsub_lab::generate::{Recipe, Shape};
-use pubsub_tests::{ENGINES, PATIENCE, PUBSUB, Scratch, wait_until};
-
-/// A run that reads standard input.
-struct Typist {
-    child: Child,
-    keyboard: ChildStdin,
-    screen: Receiver<String>,
-}
-
-impl Typist {
-    fn start(scratch: &Scratch, options: &str) -> Self {
-        // A shell that starts the tests in the background has them ignore SIGINT.
-        let mut command = scratch.command("env", "--default-signal=INT");
-        command.arg(&*PUBSUB).arg("run").args(options.split_whitespace()).arg("-");
-        let errors = std::fs::File::create(scratch.path("stderr")).unwrap();
-        let mut child =
-            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(errors).spawn().unwrap();
-        let (keyboard, stdout) = (child.stdin.take().unwrap(), child.stdout.take().unwrap());
-        let (lines, screen) = mpsc::channel();
-        std::thread::spawn(move || {
-            BufReader::new(stdout).lines().try_for_each(|line| lines.send(line.unwrap()))
-        });
-        Typist { child, keyboard, screen }
-    }
-
-    fn answer_to(&mut self, line: &str) -> String {
-        self.keyboard.write_all(format!("{line}\n").as_bytes()).unwrap();
-        self.screen.recv_timeout(PATIENCE).expect("the line is answered before the next is typed")
-    }
-
-    /// The exit code. Standard input stays open meanwhile.
-    fn end(mut self, scratch: &Scratch) -> Option<i32> {
-        wait_until("the run has ended", || self.child.try_wait().unwrap().is_some());
-        scratch.assert_nothing_is_left();
-        self.child.wait().unwrap().code()
-    }
-}
+use pubsub_tests::{ENGINES, PUBSUB, Scratch, Typist, kill};
 
 #[test]
 fn each_typed_line_takes_effect_as_it_arrives() {
@@ -131,34 +93,8 @@ fn a_signal_to_the_launcher_ends_every_rank() {
             let scratch = Scratch::default();
             let mut typist = Typist::start(&scratch, &format!("--engine {engine} --np 3"));
             typist.answer_to("T 1");
-            assert!(
-                scratch
-                    .command("kill", &format!("-{signal} {}", typist.child.id()))
-                    .status()
-                    .unwrap()
-                    .success()
-            );
+            kill(signal, typist.id());
             assert_eq!(typist.end(&scratch), None);
         }
     }
-}
-
-#[cfg(feature = "mpi")]
-#[test]
-fn a_killed_rank_fails_the_run() {
-    let scratch = Scratch::default();
-    let mut typist = Typist::start(&scratch, "--np 3");
-    typist.answer_to("T 1");
-    let is_rank_2 = |process: &std::path::PathBuf| {
-        let environment = std::fs::read(process.join("environ")).unwrap_or_default();
-        environment
-            .split(|&byte| byte == 0)
-            .any(|variable| variable == b"OMPI_COMM_WORLD_RANK=2" || variable == b"PMI_RANK=2")
-    };
-    let rank = scratch.processes().into_iter().find(is_rank_2).unwrap();
-    assert!(
-        scratch.command("kill", "-KILL").arg(rank.file_name().unwrap()).status().unwrap().success()
-    );
-    assert_eq!(typist.end(&scratch), Some(1));
-    assert!(scratch.read("stderr").ends_with("error: a rank died before the run was over\n"));
 }

@@ -6,6 +6,7 @@ mod bell;
 #[cfg_attr(not(target_os = "linux"), path = "no_board.rs")]
 mod board;
 mod lifecycle;
+mod losses;
 mod signal;
 mod transport;
 mod wire;
@@ -20,6 +21,7 @@ use mpi::traits::Communicator;
 use pubsub_proto::{Protocol, Rank, RankCount};
 
 use self::bell::Bell;
+pub(crate) use self::losses::{LossReporter, Losses};
 pub(crate) use self::signal::Failure;
 use self::signal::Signal;
 use self::transport::Transport;
@@ -41,13 +43,17 @@ pub(crate) struct World {
     early_signal: Option<(Rank, Signal)>,
     /// The frames of this run, by receiver.
     sent: Vec<u64>,
-    received: u64,
+    /// And by sender.
+    received: Vec<u64>,
+    /// How many of the lost ranks this run's nodes have been told of.
+    losses_told: usize,
+    process_ids: Vec<u32>,
     has_more_runs: bool,
 }
 
 impl World {
     /// Initialises MPI.
-    pub(crate) fn join() -> Result<Self, Error> {
+    pub(crate) fn join(losses: Losses) -> Result<Self, Error> {
         let (universe, _) = mpi::initialize_with_threading(Threading::Funneled)
             .ok_or_else(|| Error::Mpi("MPI has been initialised already".to_owned()))?;
         let communicator = universe.world();
@@ -58,16 +64,19 @@ impl World {
         })?;
         let mut world = World {
             universe: Some(universe),
-            transport: Transport::new(Wire::new(communicator), Bell { board: None, rank }),
+            transport: Transport::new(Wire::new(communicator), Bell { board: None, rank }, losses),
             rank,
             ranks,
             early_frames: VecDeque::new(),
             early_signal: None,
             sent: vec![0; ranks.get().into()],
-            received: 0,
+            received: vec![0; ranks.get().into()],
+            losses_told: 0,
+            process_ids: Vec::new(),
             has_more_runs: true,
         };
-        world.hang_bells()?;
+        world.meet()?;
+        world.transport.losses.wake_with(world.waker());
         Ok(world)
     }
 
@@ -79,6 +88,10 @@ impl World {
         self.ranks
     }
 
+    pub(super) fn process_ids(&self) -> &[u32] {
+        &self.process_ids
+    }
+
     pub(super) fn waker(&self) -> Waker {
         self.transport.bell.waker()
     }
@@ -86,25 +99,37 @@ impl World {
     pub(super) fn run<P: Protocol>(&mut self, mut host: Host<'_, P>) -> Result<Report, Error> {
         self.open_run()?;
         let driven = self.drive(&mut host);
-        self.close_run(|| {
+        let outcome = self.close_run(|| {
             let (report, closed) = host.close();
             driven.and(closed).map(|()| report)
-        })
+        })?;
+        // A rank that died just now may have taken unwritten output with it.
+        self.tell_of_losses(&mut host).map(|()| outcome)
+    }
+
+    fn tell_of_losses<P: Protocol>(&mut self, host: &mut Host<'_, P>) -> Result<(), Error> {
+        let lost = self.transport.losses.ranks();
+        let untold = &lost[std::mem::replace(&mut self.losses_told, lost.len())..];
+        untold.iter().filter(|_| self.rank == Rank::ROOT).try_for_each(|&rank| host.lose_rank(rank))
     }
 
     /// Runs the host until it finishes, or until a signal says that the run is over.
     fn drive<P: Protocol>(&mut self, host: &mut Host<'_, P>) -> Result<(), Error> {
         let began = Instant::now();
         host.start();
+        self.losses_told = 0;
         while self.early_signal.is_none() {
             host.set_time(began.elapsed());
+            self.tell_of_losses(host)?;
             host.end_turn()?;
             let is_last_turn = host.finisher().is_some();
             self.send_frames(host)?;
             if is_last_turn {
                 break;
             }
-            if !self.receive_frames(host)? && !host.has_work() {
+            let has_news = self.receive_frames(host)?
+                || self.transport.losses.ranks().len() > self.losses_told;
+            if !has_news && !host.has_work() {
                 let next_timer = host.next_timer().map(|due| due.saturating_sub(began.elapsed()));
                 self.transport.wait(next_timer.unwrap_or(Duration::MAX));
             }
@@ -157,7 +182,7 @@ impl World {
         match Signal::decode(&bytes)? {
             Some(signal) => self.early_signal = Some((from, signal)),
             None => {
-                self.received += 1;
+                self.received[from.index()] += 1;
                 self.early_frames.push_back(bytes);
             }
         }

@@ -13,6 +13,8 @@ const MARK: [u8; 4] = [b'P', b'S', b'S', frame::MARK[3]];
 /// In the order of a job's life. All between `Hello` and `NoMoreRuns` repeats for each run.
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) enum Signal {
+    /// To rank 0.
+    Here { process_id: u32 },
     /// From rank 0.
     Hello(Option<Whereabouts>),
     /// To rank 0.
@@ -25,8 +27,8 @@ pub(super) enum Signal {
     Stop,
     /// To rank 0, after `Stop` or a failure, with the number of frames sent to each rank.
     Done { outcome: Result<Report, Failure>, sent: Vec<(Rank, u64)> },
-    /// From rank 0. MPI forbids leaving a message unreceived, so it says how many there were.
-    Drain { frames: u64 },
+    /// From rank 0. MPI forbids leaving a message unreceived, so it says how many each rank sent.
+    Drain { frames: Vec<(Rank, u64)> },
     /// From rank 0, in the place of `Go`.
     NoMoreRuns,
 }

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use pubsub_proto::Rank;
 
 use super::bell::Bell;
+use super::losses::Losses;
 use super::wire::Wire;
 
 /// Messages from other hosts come without a ring, so a rank naps, the longer the quieter it is.
@@ -21,6 +22,7 @@ pub(super) struct Transport {
     /// Whether every rank can ring this one.
     pub(super) is_one_host: bool,
     pub(super) spares: Spares,
+    pub(super) losses: Losses,
     quiet_since: Option<Instant>,
 }
 
@@ -47,11 +49,21 @@ impl Spares {
 }
 
 impl Transport {
-    pub(super) fn new(wire: Wire, bell: Bell) -> Self {
-        Transport { wire, bell, is_one_host: false, spares: Spares::default(), quiet_since: None }
+    pub(super) fn new(wire: Wire, bell: Bell, losses: Losses) -> Self {
+        Transport {
+            wire,
+            bell,
+            is_one_host: false,
+            spares: Spares::default(),
+            losses,
+            quiet_since: None,
+        }
     }
 
     pub(super) fn send(&mut self, to: Rank, frame: Vec<u8>) {
+        if self.losses.has(to) {
+            return self.spares.give(frame);
+        }
         if let Some(buffer) = self.wire.send(to, frame) {
             self.spares.give(buffer);
         }
@@ -61,11 +73,20 @@ impl Transport {
 
     /// The next frame. Give its buffer to `spares` afterwards.
     pub(super) fn receive(&mut self) -> Option<(Rank, Vec<u8>)> {
-        let received = self.wire.receive(|| self.spares.take());
-        if received.is_some() {
+        loop {
+            self.forget_the_dead();
+            let (from, frame) = self.wire.receive(|| self.spares.take())?;
             self.quiet_since = None;
+            if !self.losses.has(from) {
+                return Some((from, frame));
+            }
         }
-        received
+    }
+
+    pub(super) fn forget_the_dead(&mut self) {
+        self.losses.take_news();
+        // Again and again, since a dead rank's last messages may begin to arrive at any time.
+        self.losses.ranks().iter().for_each(|&dead| self.wire.abandon(dead));
     }
 
     /// Takes back the buffers of finished sends, and tells whether all have finished.

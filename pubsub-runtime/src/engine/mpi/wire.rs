@@ -117,6 +117,16 @@ impl Wire {
         self.take_received()
     }
 
+    /// Stops waiting for the transfers to and from a dead rank, which may never complete.
+    pub(super) fn abandon(&mut self, dead: Rank) {
+        // MPI may still use their buffers, so those must never be freed.
+        self.sending.extract_if(.., |transfer| transfer.peer == dead).for_each(mem::forget);
+        let (abandoned, kept): (VecDeque<_>, _) =
+            self.receiving.drain(..).partition(|(transfer, _)| transfer.peer == dead);
+        self.receiving = kept;
+        mem::forget(abandoned);
+    }
+
     /// The ranks that our unfinished sends are for.
     pub(super) fn awaited_receivers(&self) -> impl Iterator<Item = Rank> {
         self.sending.iter().map(|transfer| transfer.peer)
