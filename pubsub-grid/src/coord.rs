@@ -1,6 +1,10 @@
 use std::fmt;
 
 /// A cell. `<0,0>` is the lower left corner.
+///
+/// ```
+/// assert_eq!(pubsub_grid::Coord::new(3, 1).to_string(), "<3,1>");
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Coord {
@@ -45,6 +49,12 @@ impl Direction {
     pub const ALL: [Direction; 4] = [Self::Left, Self::Right, Self::Down, Self::Up];
 
     /// The same link, seen from its other end.
+    ///
+    /// ```
+    /// use pubsub_grid::Direction;
+    ///
+    /// assert_eq!(Direction::Up.opposite(), Direction::Down);
+    /// ```
     pub const fn opposite(self) -> Self {
         match self {
             Self::Left => Self::Right,

@@ -1,6 +1,6 @@
 use std::fmt;
 
-use crate::{Coord, Direction};
+use crate::{Coord, Direction, Topology};
 
 /// A rectangle whose cells fill row by row from `<0,0>`, left to right.
 ///
@@ -41,6 +41,18 @@ impl Grid {
         }
     }
 
+    /// The smallest square that holds `cells`, with that many occupied.
+    ///
+    /// ```
+    /// let grid = pubsub_grid::Grid::square_for(7)?;
+    /// assert_eq!((grid.width(), grid.height(), grid.occupied()), (3, 3, 7));
+    /// # Ok::<(), pubsub_grid::SizeError>(())
+    /// ```
+    pub fn square_for(cells: u32) -> Result<Self, SizeError> {
+        let side = cells.checked_sub(1).ok_or(SizeError)?.isqrt() + 1;
+        Ok(Grid::new(side, side)?.with_occupied(cells))
+    }
+
     /// The same rectangle with only its first `occupied` cells in use.
     ///
     /// # Panics
@@ -71,6 +83,15 @@ impl Grid {
     }
 
     /// Occupies the next cell and returns it, or `None` if the grid is full.
+    ///
+    /// ```
+    /// use pubsub_grid::{Coord, Grid};
+    ///
+    /// let mut grid = Grid::new(2, 1)?.with_occupied(1);
+    /// assert_eq!(grid.occupy_next(), Some(Coord::new(1, 0)));
+    /// assert_eq!(grid.occupy_next(), None);
+    /// # Ok::<(), pubsub_grid::SizeError>(())
+    /// ```
     pub fn occupy_next(&mut self) -> Option<Coord> {
         if self.occupied == self.capacity() {
             return None;
@@ -79,12 +100,21 @@ impl Grid {
         self.cell(self.occupied - 1)
     }
 
-    /// The occupied cell with this place in the filling order, counted from 0.
+    /// The occupied cell with this place in the filling order, counted from 0: the cell of a rank.
     pub fn cell(self, index: u32) -> Option<Coord> {
         (index < self.occupied).then(|| Coord::new(index % self.width, index / self.width))
     }
 
-    /// The place of an occupied cell in the filling order.
+    /// The place of an occupied cell in the filling order: its rank, as [MPI](Grid::mpi_dims) has it.
+    ///
+    /// ```
+    /// use pubsub_grid::{Coord, Grid};
+    ///
+    /// let grid = Grid::new(4, 3)?;
+    /// assert_eq!(grid.index(Coord::new(2, 1)), Some(6));
+    /// assert_eq!(grid.index(Coord::new(4, 0)), None);
+    /// # Ok::<(), pubsub_grid::SizeError>(())
+    /// ```
     pub fn index(self, cell: Coord) -> Option<u32> {
         (cell.x < self.width && cell.y < self.height)
             .then(|| cell.y * self.width + cell.x)
@@ -96,19 +126,51 @@ impl Grid {
         (0..self.occupied).filter_map(move |index| self.cell(index))
     }
 
+    /// The occupied cells of row `y`, from the left.
+    ///
+    /// ```
+    /// use pubsub_grid::{Coord, Grid};
+    ///
+    /// let grid = Grid::new(4, 4)?.with_occupied(6);
+    /// assert_eq!(Vec::from_iter(grid.row(1)), [Coord::new(0, 1), Coord::new(1, 1)]);
+    /// # Ok::<(), pubsub_grid::SizeError>(())
+    /// ```
+    pub fn row(self, y: u32) -> impl Iterator<Item = Coord> {
+        self.line(Coord::new(0, y), Direction::Right)
+    }
+
+    /// The occupied cells of column `x`, from the bottom.
+    ///
+    /// ```
+    /// use pubsub_grid::{Coord, Grid};
+    ///
+    /// let grid = Grid::new(4, 4)?.with_occupied(6);
+    /// assert_eq!(Vec::from_iter(grid.column(1)), [Coord::new(1, 0), Coord::new(1, 1)]);
+    /// assert_eq!(grid.column(2).count(), 1);
+    /// # Ok::<(), pubsub_grid::SizeError>(())
+    /// ```
+    pub fn column(self, x: u32) -> impl Iterator<Item = Coord> {
+        self.line(Coord::new(x, 0), Direction::Up)
+    }
+
+    fn line(self, first: Coord, direction: Direction) -> impl Iterator<Item = Coord> {
+        (0..=u32::MAX).map_while(move |steps| self.shift(first, direction, steps))
+    }
+
     /// The occupied cell one link away, if there is one.
     pub fn neighbour(self, cell: Coord, direction: Direction) -> Option<Coord> {
-        let Coord { x, y } = cell;
-        let next = match direction {
-            Direction::Left => Coord::new(x.checked_sub(1)?, y),
-            Direction::Right => Coord::new(x.checked_add(1)?, y),
-            Direction::Down => Coord::new(x, y.checked_sub(1)?),
-            Direction::Up => Coord::new(x, y.checked_add(1)?),
-        };
-        self.index(next).map(|_| next)
+        self.shift(cell, direction, 1)
     }
 
     /// Every occupied cell one link away, with the link that leads to it.
+    ///
+    /// ```
+    /// use pubsub_grid::{Coord, Direction, Grid};
+    ///
+    /// let links = Grid::new(4, 4)?.neighbours(Coord::ORIGIN).map(|(link, _)| link);
+    /// assert_eq!(Vec::from_iter(links), [Direction::Right, Direction::Up]);
+    /// # Ok::<(), pubsub_grid::SizeError>(())
+    /// ```
     pub fn neighbours(self, cell: Coord) -> impl Iterator<Item = (Direction, Coord)> {
         Direction::ALL
             .into_iter()

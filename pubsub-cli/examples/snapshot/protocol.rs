@@ -157,9 +157,7 @@ impl Economy {
 
     /// The nodes of those of the `ranks` that this process `hosts`.
     pub fn cast<'a>(self, ranks: RankCount, hosts: impl Fn(Rank) -> bool) -> Cast<'a, Snapshot> {
-        let width = self.banks.isqrt();
-        let grid = Grid::new(width, self.banks.div_ceil(width)).expect("there is a bank");
-        let grid = grid.with_occupied(self.banks);
+        let grid = Grid::square_for(self.banks).expect("there is a bank");
         let address = |cell| {
             let serial = 1 + grid.index(cell).expect("the cell is occupied");
             Address::new(Rank((serial % u32::from(ranks.get())) as u16), serial.into())

@@ -209,7 +209,6 @@ impl Setup {
     }
 
     fn grid(&self) -> Grid {
-        let side = (self.nodes - 1).isqrt() + 1;
-        Grid::new(side, side).expect("a lock has a node").with_occupied(self.nodes)
+        Grid::square_for(self.nodes).expect("a lock has a node")
     }
 }
