@@ -1,9 +1,11 @@
 //! One module for each subcommand.
 
 mod check;
+mod completions;
 mod explore;
 mod generate;
 mod lines;
+mod man;
 mod model;
 mod mutex;
 mod paths;
@@ -35,6 +37,10 @@ pub enum Command {
     Verify(verify::Verify),
     /// Print our wording, as a file for --lines
     Lines,
+    /// Print a script that lets a shell complete these commands
+    Completions(completions::Completions),
+    /// Write the man pages into a directory
+    Man(man::Man),
 }
 
 impl Command {
@@ -49,6 +55,8 @@ impl Command {
             Command::Explore(command) => command.run(),
             Command::Verify(command) => command.run(),
             Command::Lines => lines::run(),
+            Command::Completions(command) => command.run(),
+            Command::Man(command) => command.run(),
         };
         pubsub_runtime::launch::conclude::<messages::Console>(result)
     }
