@@ -8,12 +8,12 @@ use pubsub_tests::{PUBSUB, Scratch, workspace};
 
 use crate::NEWSROOM;
 
-fn mpicc() -> PathBuf {
+pub fn mpicc() -> PathBuf {
     env::var_os("MPICC").map_or("mpicc".into(), PathBuf::from)
 }
 
 /// The launcher of the MPI under test, allowed to run as root and on few cores.
-fn mpirun(scratch: &Scratch, arguments: &str) -> Command {
+pub fn mpirun(scratch: &Scratch, arguments: &str) -> Command {
     let name = mpicc().file_name().unwrap().to_str().unwrap().replace("mpicc", "mpirun");
     let mut command = scratch.command(mpicc().with_file_name(name), arguments);
     command.envs([

@@ -3,15 +3,20 @@
 mod bad_input;
 #[cfg(feature = "browser")]
 mod browser;
+#[cfg(feature = "mpi")]
+mod cartesian;
 #[cfg(all(feature = "mpi", target_os = "linux"))]
 mod deaths;
+mod grid_alone;
 #[cfg(feature = "mpi")]
 mod launchers;
+mod manual;
 mod mutex;
 mod new_protocol;
 mod output;
 mod paths;
 mod serial;
+mod shell;
 #[cfg(target_os = "linux")]
 mod streams;
 mod tools;
