@@ -158,7 +158,8 @@ impl Clerk {
             }
             line.set_nonblocking(true)?;
             let rank = Rank(u16::from_le_bytes(number));
-            let source = &mut SourceFd(&line.as_raw_fd());
+            let descriptor = line.as_raw_fd();
+            let source = &mut SourceFd(&descriptor);
             self.poll.registry().register(source, Token(rank.index()), Interest::READABLE)?;
             self.lines.insert(rank, Caller { line, has_reported: false });
             self.absent -= 1;
