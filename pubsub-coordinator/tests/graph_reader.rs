@@ -80,6 +80,7 @@ fn a_bad_file_is_refused_at_its_line() {
         ("from,to,km,minutes\n1,2,3,4\n", "line 1: the header does not make clear"),
         ("3 2\n1 2 5\n2 3 5\n", "line 1: the first line seems to count"),
         ("1 2 3\n\0\0 1\n", "line 2: the line is not text"),
+        ("\u{1f}\0\u{8}\0gzip", "line 1: the line is not text"),
         ("a 1 2 3\n", "line 1: an arc comes before the `p` line"),
         ("p max 3 1\n", "line 1: this is not the `p` line"),
         ("p sp 4000000000 1\n", "line 1: the graph has more than 100000000 vertices"),

@@ -67,6 +67,22 @@ fn separators_and_case() {
 }
 
 #[test]
+fn cells_as_spreadsheets_and_data_frames_write_them() {
+    let quote_all =
+        |fields: &str| fields.split_whitespace().map(|cell| format!("\"{cell}\",")).collect();
+    assert_reads_as_clean(restyled(quote_all, ",\"\",\"\"\r\n"));
+    assert_reads_as_clean(CLEAN.replace("10", "10.0"));
+    assert_eq!(read(&b"sep=;\n\"# a title; quoted\";;\nG;;"[..]), [(3, "G".into())]);
+    assert_eq!(
+        read(&b"S,5,10,#N/A\nS,5,\"1,500\"\nS 5 1.000\nS,5,10,#Note"[..])
+            .into_iter()
+            .map(|(_, text)| text)
+            .collect::<Vec<_>>(),
+        ["`#N/A` is not a number", "`\"1` is not a number", "`1.000` is not a number", "S 5 10"]
+    );
+}
+
+#[test]
 fn byte_order_marks() {
     let marked = format!("\u{feff}{}", CLEAN.replace('\n', "\r\n"));
     assert_reads_as_clean(&marked);

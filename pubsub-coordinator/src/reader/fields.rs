@@ -27,7 +27,8 @@ impl<'a> Fields<'a> {
         loop {
             match *self.line.as_bytes().get(self.at)? {
                 b' ' => self.at += 1,
-                b'#' => return None,
+                b'#' if !self.is_at_error_cell() => return None,
+                b'"' if self.is_at_empty_cell() => self.at += 2,
                 byte if byte.is_ascii_alphanumeric() => return Some(byte),
                 byte => match self.rest().chars().next() {
                     Some(next) if is_separator(next) => self.at += next.len_utf8(),
@@ -44,10 +45,38 @@ impl<'a> Fields<'a> {
         let plain = rest.bytes().take_while(u8::is_ascii_alphanumeric).count();
         let length = match rest.as_bytes().get(plain) {
             None | Some(b' ') => plain,
-            _ => rest.find(|next| is_separator(next) || next == '#').unwrap_or(rest.len()),
+            _ => return self.odd_word(),
         };
         self.at += length;
         (&rest[..length], self.at - length..self.at)
+    }
+
+    /// Some programs put every cell in quotes.
+    fn odd_word(&mut self) -> (&'a str, Range<usize>) {
+        let rest = self.rest();
+        let end = rest.char_indices().skip(1).find(|&(_, next)| is_separator(next) || next == '#');
+        let word = &rest[..end.map_or(rest.len(), |(at, _)| at)];
+        let unquoted = word.strip_prefix('"').and_then(|word| word.strip_suffix('"'));
+        self.at += word.len();
+        (unquoted.unwrap_or(word), self.at - word.len()..self.at)
+    }
+
+    pub(super) fn is_quoted_comment(&self, word: &Range<usize>) -> bool {
+        self.line[word.start..].starts_with("\"#")
+    }
+
+    fn is_at_empty_cell(&self) -> bool {
+        self.rest()
+            .strip_prefix("\"\"")
+            .is_some_and(|rest| rest.chars().next().is_none_or(is_separator))
+    }
+
+    /// What a spreadsheet writes for a formula that went wrong is no comment.
+    #[cold]
+    fn is_at_error_cell(&self) -> bool {
+        let errors = ["#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!"];
+        self.line[..self.at].ends_with([',', ';', '\t'])
+            && errors.iter().any(|error| self.rest().starts_with(error))
     }
 
     /// The next field as a number, or `None` at the end of the line.
@@ -67,7 +96,9 @@ impl<'a> Fields<'a> {
             return Ok(Some(number));
         }
         let (word, span) = self.word();
-        word.parse().map(Some).map_err(|_| Problem::with_number(word).at(span))
+        // A data frame writes whole numbers so, in a column that has gaps.
+        let digits = word.strip_suffix(".0").unwrap_or(word);
+        digits.parse().map(Some).map_err(|_| Problem::with_number(word).at(span))
     }
 
     /// The JSON string that [`Self::peek`] found the start of.

@@ -59,6 +59,8 @@ fn event(line: &str) -> Result<Option<Event<'_>>, Fault> {
             line.form = "GRID width height";
             Event::Grid(grid(line.number()?, line.number()?)?)
         }
+        // A spreadsheet's hint at its separator, and a comment that it has put in quotes.
+        _ if name == "sep=" || line.fields.is_quoted_comment(&span) => return Ok(None),
         _ => return Err(Problem::with_name(name).at(span)),
     };
     line.end().map(|()| Some(event))

@@ -74,7 +74,8 @@ pub fn read(text: impl Iterator<Item = String>) -> Result<Graph, Box<BadLine>> {
             }
         }
     }
-    Problem::NoEdges.on(first_words.unwrap_or(KeptLine { number: 1, text: String::new() }).line())
+    let first = first_words.unwrap_or(KeptLine { number: 1, text: String::new() });
+    Problem::NoEdges.on(first.line())
 }
 
 #[inline]

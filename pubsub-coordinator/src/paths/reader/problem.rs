@@ -60,7 +60,10 @@ impl Problem {
     /// The whole line is at fault.
     #[cold]
     pub(super) fn on<T>(self, line: Line<'_>) -> Read<T> {
-        Err(self.report(line, 0..line.text.len(), self.to_string()))
+        // A binary file may go wrong in any of these ways first.
+        let is_vague = matches!(self, Self::NoEdges | Self::MissingVertex | Self::UnclearHeader);
+        let problem = if is_vague && line.text.contains(NOT_TEXT) { Self::NotText } else { self };
+        Err(problem.report(line, 0..line.text.len(), problem.to_string()))
     }
 
     /// One cell is at fault. The message then begins with it.
