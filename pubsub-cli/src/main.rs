@@ -4,6 +4,7 @@ mod commands;
 mod exploring;
 mod messages;
 mod options;
+mod progress;
 mod tracing;
 
 use std::env;

@@ -20,6 +20,8 @@ pub struct Console;
 impl Voice for Console {
     type Error = anyhow::Error;
 
+    const TAKES_SIGNALS: bool = true;
+
     fn explain(error: &anyhow::Error) -> (String, Status) {
         let status = match (error.downcast_ref::<Error>(), error.downcast_ref::<io::Error>()) {
             (Some(error), _) => error.status(),

@@ -145,16 +145,18 @@ impl Scratch {
         found.and_then(|path| path.file_name()?.to_str()?.parse().ok()).expect("it has a number")
     }
 
+    /// The names in the commands' temporary directory.
+    pub fn temporary_files(&self) -> Vec<String> {
+        let entries = fs::read_dir(&self.temporary).expect("the directory is there").flatten();
+        entries.map(|entry| entry.file_name().display().to_string()).collect()
+    }
+
     /// Fails if a process of a command still runs, or a temporary file of ours is still there.
     pub fn assert_nothing_is_left(&self) {
         #[cfg(target_os = "linux")]
         wait_until("every process has ended", || self.processes().is_empty());
-        let files = fs::read_dir(&self.temporary)
-            .expect("the directory is there")
-            .flatten()
-            .map(|entry| entry.file_name());
-        let ours: Vec<_> =
-            files.filter(|name| name.to_string_lossy().starts_with("pubsub")).collect();
+        let mut ours = self.temporary_files();
+        ours.retain(|name| name.starts_with("pubsub"));
         assert!(ours.is_empty(), "temporary files are left: {ours:?}");
     }
 }

@@ -10,6 +10,7 @@ use pubsub_runtime::launch::{Job, Launch};
 
 use crate::messages::{self, Console};
 use crate::options::{EngineOptions, FormatName, WordingOption};
+use crate::progress::Progress;
 use crate::tracing::TraceOptions;
 
 #[derive(Debug, Args)]
@@ -100,10 +101,12 @@ impl Job for Run {
             watch: &watch,
         };
         let mut status = Status::Done;
+        let progress = Progress::of(streams.as_ref());
         let mut report = run.run(engine, streams, &mut |bad_line| {
-            messages::bad_line(&self.file, bad_line);
+            progress.aside(|| messages::bad_line(&self.file, bad_line));
             status = Status::BadInput;
         })?;
+        drop(progress);
         trace.map(|trace| trace.write(self.file.to_string(), None, &mut report)).transpose()?;
         if self.stats && is_root {
             messages::stats(&report, &[("deliveries", report.count("article"))]);

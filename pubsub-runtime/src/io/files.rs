@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use pubsub_coordinator::reader::with_text;
 use same_file::Handle;
 
+use super::whole_lines;
 use crate::Error;
 
 /// Where input comes from.
@@ -156,6 +157,10 @@ impl Read for Stream {
 impl Write for Stream {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.file.write(bytes).map_err(|error| self.explain("write", error))
+    }
+
+    fn write_all(&mut self, bytes: &[u8]) -> io::Result<()> {
+        whole_lines::write(&self.file, bytes).map_err(|error| self.explain("write", error))
     }
 
     fn flush(&mut self) -> io::Result<()> {

@@ -1,5 +1,5 @@
 use std::fs::{self, File, OpenOptions};
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use hashbrown::HashMap;
@@ -7,6 +7,7 @@ use hashbrown::hash_map::Entry;
 use pubsub_proto::SubscriberId;
 use pubsub_proto::output::Article;
 
+use super::whole_lines;
 use crate::Error;
 
 /// Well below the 256 that the most frugal systems allow a process.
@@ -70,11 +71,11 @@ impl Inboxes {
         let open = || OpenOptions::new().create(true).append(true).open(path());
         let has_room = self.open.len() < MAX_OPEN_FILES;
         let written = match self.open.entry(subscriber) {
-            Entry::Occupied(file) => file.get().write_all(lines),
+            Entry::Occupied(file) => whole_lines::write(file.get(), lines),
             Entry::Vacant(place) if has_room => {
-                open().and_then(|file| place.insert(file).write_all(lines))
+                open().and_then(|file| whole_lines::write(place.insert(file), lines))
             }
-            Entry::Vacant(_) => open().and_then(|mut file| file.write_all(lines)),
+            Entry::Vacant(_) => open().and_then(|file| whole_lines::write(file, lines)),
         };
         written.map_err(|error| {
             io::Error::new(error.kind(), format!("cannot write {}: {error}", path().display()))

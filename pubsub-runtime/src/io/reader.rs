@@ -1,11 +1,13 @@
 use std::io::{self, Read};
 use std::sync::mpsc::{self, Receiver, TryRecvError};
 use std::task::{Poll, Waker};
-use std::thread;
+use std::{iter, thread};
 
 use pubsub_coordinator::reader::{TextSource, with_text};
 
-const QUEUED_CHUNKS: usize = 32;
+const QUEUE_PLACES: usize = 32;
+/// A chunk takes one more place for each of these, so that long lines do not fill the memory.
+const BYTES_A_PLACE: usize = 256 << 10;
 
 /// Text that a thread reads ahead, by a bounded amount. A read error ends the text.
 #[derive(Debug)]
@@ -18,11 +20,17 @@ pub struct ReaderHandle(Receiver<io::Error>);
 impl Reader {
     /// Starts the thread. It is never joined, since a read of a terminal cannot be called off.
     pub fn spawn(input: impl Read + Send + 'static, waker: Waker) -> (Self, ReaderHandle) {
-        let (chunks, received) = mpsc::sync_channel(QUEUED_CHUNKS);
+        let (chunks, received) = mpsc::sync_channel(QUEUE_PLACES);
         let (errors, error) = mpsc::channel();
         thread::spawn(move || {
             let read = with_text(input, |text| {
-                text.map_while(|chunk| chunks.send(chunk).ok()).for_each(|()| waker.wake_by_ref());
+                let padded = text.flat_map(|chunk| {
+                    let padding = iter::repeat_n(String::new(), chunk.len() / BYTES_A_PLACE);
+                    iter::once(chunk).chain(padding)
+                });
+                padded
+                    .map_while(|chunk| chunks.send(chunk).ok())
+                    .for_each(|()| waker.wake_by_ref());
             });
             // Before the end of the text can be seen. If the run is over, nobody asks.
             let _ = read.map_err(|error| errors.send(error));

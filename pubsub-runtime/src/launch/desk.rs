@@ -33,11 +33,19 @@ const LONGEST_GAP_BETWEEN_ARRIVALS: Duration = Duration::from_secs(30);
 pub(super) struct Desk {
     address: PathBuf,
     closing: Waker,
-    clerk: JoinHandle<io::Result<Visit>>,
+    clerk: JoinHandle<io::Result<Record>>,
     errors: Receiver<Error>,
 }
 
 /// What the launcher saw of the job.
+pub(super) struct Record {
+    pub(super) visit: Visit,
+    /// Whether every rank initialised MPI, and rank 0 asked for the files.
+    pub(super) has_begun: bool,
+    pub(super) has_lost_a_rank: bool,
+}
+
+/// How the job ended.
 #[derive(Clone, Copy)]
 pub(super) enum Visit {
     /// Rank 0 ran on another host, or not at all.
@@ -90,11 +98,16 @@ impl Desk {
         &self.address
     }
 
+    /// Waking this closes every line, on which the ranks finish their writes and exit.
+    pub(super) fn hang_up(&self) -> &Waker {
+        &self.closing
+    }
+
     /// To be called once mpirun has ended.
-    pub(super) fn close(self) -> Result<Visit, Error> {
+    pub(super) fn close(self) -> Result<Record, Error> {
         self.closing.wake()?;
-        let visit = self.clerk.join().expect("the clerk does not panic")?;
-        self.errors.try_recv().map_or(Ok(visit), Err)
+        let record = self.clerk.join().expect("the clerk does not panic")?;
+        self.errors.try_recv().map_or(Ok(record), Err)
     }
 }
 
@@ -122,7 +135,7 @@ struct Caller {
 }
 
 impl Clerk {
-    fn serve(mut self) -> io::Result<Visit> {
+    fn serve(mut self) -> io::Result<Record> {
         let mut events = Events::with_capacity(256);
         loop {
             let patience = self.deadline.map(|at| at.saturating_duration_since(Instant::now()));
@@ -139,7 +152,11 @@ impl Clerk {
             }
             if self.deadline.is_some_and(|deadline| deadline <= Instant::now()) {
                 let is_cut_short = matches!(self.visit, Visit::Never) && !self.lines.is_empty();
-                return Ok(if is_cut_short { Visit::Died(None) } else { self.visit });
+                return Ok(Record {
+                    visit: if is_cut_short { Visit::Died(None) } else { self.visit },
+                    has_begun: self.files.is_none(),
+                    has_lost_a_rank: self.has_lost_a_rank,
+                });
             }
         }
     }
@@ -156,6 +173,7 @@ impl Clerk {
                 self.give_up(None);
                 continue;
             }
+            handover::share_standard_streams(&line);
             line.set_nonblocking(true)?;
             let rank = Rank(u16::from_le_bytes(number));
             let descriptor = line.as_raw_fd();

@@ -22,25 +22,32 @@ pub(super) fn start(line: UnixStream, files: Files, errors: Sender<Error>) {
             drop(errors.send(error));
             Vec::new()
         });
-        let descriptors: Vec<BorrowedFd<'_>> = descriptors.iter().map(AsFd::as_fd).collect();
-        let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(MAX_DESCRIPTORS))];
-        let mut parcel = SendAncillaryBuffer::new(&mut space);
-        if !descriptors.is_empty() {
-            parcel.push(SendAncillaryMessage::ScmRights(&descriptors));
-        }
-        let word = Rank::ROOT.0.to_le_bytes();
-        if sendmsg(&line, &[IoSlice::new(&word)], &mut parcel, SendFlags::empty()).is_err() {
-            // Rank 0 is dead, or must not be left waiting.
-            let _ = line.shutdown(std::net::Shutdown::Both);
-        }
+        send(&line, &descriptors.iter().map(AsFd::as_fd).collect::<Vec<_>>());
     });
+}
+
+/// Lets a rank print without mpirun, whose own words can then be told from the job's.
+pub(super) fn share_standard_streams(line: &UnixStream) {
+    send(line, &[io::stdout().as_fd(), io::stderr().as_fd()]);
+}
+
+fn send(line: &UnixStream, descriptors: &[BorrowedFd<'_>]) {
+    let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(MAX_DESCRIPTORS))];
+    let mut parcel = SendAncillaryBuffer::new(&mut space);
+    if !descriptors.is_empty() {
+        parcel.push(SendAncillaryMessage::ScmRights(descriptors));
+    }
+    let word = Rank::ROOT.0.to_le_bytes();
+    if sendmsg(line, &[IoSlice::new(&word)], &mut parcel, SendFlags::empty()).is_err() {
+        // The rank is dead, or must not be left waiting.
+        let _ = line.shutdown(std::net::Shutdown::Both);
+    }
 }
 
 fn open(files: &Files) -> Result<Vec<OwnedFd>, Error> {
     let Streams { input, output } = files.open()?;
     let input = input.map(|input| readable_by_a_rank(input.file)).transpose()?;
-    let stderr = io::stderr().as_fd().try_clone_to_owned()?;
-    Ok([stderr, output.file.into()].into_iter().chain(input).collect())
+    Ok([output.file.into()].into_iter().chain(input).collect())
 }
 
 /// A rank is not in the terminal's foreground, and reading it would stop the rank.

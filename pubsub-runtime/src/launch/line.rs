@@ -5,7 +5,8 @@
 //! A line also closes with the process at either end, which is how a death is noticed.
 //!
 //! A rank sends its number, then a [`KNOCK`] if it wants the files, and last its [`Status`]. The
-//! launcher sends ranks' numbers: 0 comes with the files, and any other is that of a lost rank.
+//! launcher sends ranks' numbers: 0 comes with descriptors, first of its standard output and error
+//! and then of the files, and any other is that of a lost rank.
 
 use std::env;
 use std::io::{self, IoSliceMut, Write};
@@ -19,6 +20,7 @@ use pubsub_proto::Rank;
 use rustix::io::retry_on_intr;
 use rustix::net::{RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, recvmsg};
 
+use super::signals;
 use crate::Status;
 use crate::engine::mpi::LossReporter;
 use crate::io::{Files, Stream, Streams, output_name};
@@ -27,8 +29,7 @@ pub(super) const ADDRESS_VARIABLE: &str = "PUBSUB_LAUNCHER_SOCKET";
 /// Set when all ranks are on the launcher's host. Otherwise only rank 0 has a line.
 pub(super) const ONE_HOST_VARIABLE: &str = "PUBSUB_LAUNCHER_WATCHES_ALL";
 
-/// Standard error, the output and the input.
-pub(super) const MAX_DESCRIPTORS: usize = 3;
+pub(super) const MAX_DESCRIPTORS: usize = 2;
 pub(super) const KNOCK: u8 = u8::MAX;
 
 pub(super) struct Line {
@@ -42,7 +43,8 @@ impl Line {
         env::var_os(ADDRESS_VARIABLE).is_some()
     }
 
-    /// `None` unless our launcher is on this host and expects `rank`. An error if it has gone.
+    /// Takes over the launcher's standard output and error. `None` unless it is on this host and
+    /// expects `rank`, and an error if it has gone.
     pub(super) fn connect(rank: Rank, losses: LossReporter) -> io::Result<Option<Self>> {
         let is_one_host = env::var_os(ONE_HOST_VARIABLE).is_some();
         let address = env::var_os(ADDRESS_VARIABLE).filter(|_| is_one_host || rank == Rank::ROOT);
@@ -52,7 +54,7 @@ impl Line {
             _ => return Ok(None),
         };
         socket.write_all(&rank.0.to_le_bytes())?;
-        let (incoming, (arrived, parcels)) = (socket.try_clone()?, mpsc::channel());
+        let (incoming, (arrived, parcels)) = (socket.try_clone()?, mpsc::channel::<Vec<_>>());
         thread::spawn(move || {
             while let Some((rank, descriptors)) = hear(&incoming) {
                 match rank {
@@ -61,17 +63,20 @@ impl Line {
                 }
             }
             // The launcher has died or given the job up, and the main thread may be stuck in MPI.
+            signals::finish_writing(rank.0.into());
             signal_hook::low_level::exit(Status::Failed as i32);
         });
+        if let [stdout, stderr] = &parcels.recv().unwrap_or_default()[..] {
+            rustix::stdio::dup2_stdout(stdout)?;
+            rustix::stdio::dup2_stderr(stderr)?;
+        }
         Ok(Some(Line { socket, parcels }))
     }
 
-    /// Takes over the launcher's standard error and the job's files. `None` if the launcher could
-    /// not open them, which it reports itself.
+    /// The job's files. `None` if the launcher could not open them, which it reports itself.
     pub(super) fn receive(&self, files: &Files) -> io::Result<Option<Streams>> {
         (&self.socket).write_all(&[KNOCK])?;
         let mut descriptors = self.parcels.recv().unwrap_or_default().into_iter();
-        descriptors.next().map(rustix::stdio::dup2_stderr).transpose()?;
         let mut stream =
             |name| Some(Stream { file: descriptors.next()?.into(), name, limit: None });
         let output = stream(output_name(files.output.as_deref()));

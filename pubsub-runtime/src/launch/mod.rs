@@ -12,9 +12,15 @@ mod library;
 mod line;
 #[cfg(feature = "mpi")]
 mod mpirun;
+#[cfg(feature = "mpi")]
+mod open_mpi;
 mod plain;
 #[cfg(feature = "mpi")]
 mod rank;
+#[cfg(feature = "mpi")]
+mod remarks;
+#[cfg(unix)]
+mod signals;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -75,6 +81,10 @@ pub trait Job {
 pub trait Voice {
     /// The program's own error type.
     type Error: From<Error>;
+
+    /// Whether SIGINT and SIGTERM are ours to handle, so that they end the process after a whole
+    /// line of output and with a message. While we wait for mpirun they always are.
+    const TAKES_SIGNALS: bool = false;
 
     /// The message and the exit code for an error.
     fn explain(error: &Self::Error) -> (String, Status);
@@ -144,7 +154,7 @@ impl Launch {
         if needs_mpi || (self.engine.is_none() && self.ranks.is_some()) {
             #[cfg(feature = "mpi")]
             let lack = match mpirun::Mpirun::find() {
-                Ok(mpirun) => return Ok(mpirun.launch(self, &files)?),
+                Ok(mpirun) => return Ok(mpirun.launch::<J::Voice>(self, &files)?),
                 Err(lack) => lack,
             };
             #[cfg(not(feature = "mpi"))]
@@ -157,6 +167,8 @@ impl Launch {
             }
             J::Voice::show_note(&format!("running on the local engine, since {lack}"));
         }
+        #[cfg(unix)]
+        signals::end_between_lines::<J::Voice>(0, true);
         let mut engine = Engine::local(self.ranks.unwrap_or(Engine::DEFAULT_RANKS));
         job.run(&mut engine, Some(files.open()?))
     }

@@ -4,21 +4,26 @@ use std::env;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
+use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process};
-use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
-use super::desk::{Callers, Desk, Visit};
+use super::desk::{Callers, Desk, Record, Visit};
 use super::library::{Family, Library};
-use super::{Launch, cannot_survive, line};
+use super::remarks::Remarks;
+use super::{Launch, Voice, cannot_survive, line, open_mpi, signals};
 use crate::engine::Engine;
 use crate::io::Files;
 use crate::{Error, Status};
 
 /// Names the launcher, for an MPI that keeps it somewhere unusual.
 const LAUNCHER_VARIABLE: &str = "PUBSUB_MPIRUN";
+
+/// What mpirun gets to end by itself after a signal to us.
+const TIME_TO_END: Duration = Duration::from_secs(4);
 
 pub(super) struct Mpirun {
     program: PathBuf,
@@ -52,21 +57,28 @@ impl Mpirun {
     }
 
     /// Runs this program again on every rank, and waits for it.
-    pub(super) fn launch(&self, launch: &Launch, files: &Files) -> Result<Status, Error> {
+    pub(super) fn launch<V: Voice>(&self, launch: &Launch, files: &Files) -> Result<Status, Error> {
         let callers = self.callers(launch)?;
-        let mut signals = Signals::new([SIGINT, SIGTERM])?;
+        let mut signals = signals::listen()?;
+        let remarks = is_on_this_host(launch).then(Remarks::new).transpose()?;
         let desk = Desk::open(files.clone(), callers)?;
-        let started = self.command(launch, desk.address()).and_then(|mut command| command.spawn());
-        let waited = started.and_then(|mut child| wait_passing_on(&mut signals, &mut child));
-        let visit = desk.close();
+        let waited = self.command(launch, desk.address()).and_then(|mut command| {
+            remarks.as_ref().map_or(Ok(()), |remarks| remarks.collect_from(&mut command))?;
+            wait(&mut signals, desk.hang_up(), command.spawn()?)
+        });
+        let record = desk.close();
         let (exit, signal) = waited.map_err(|error| {
             Error::Mpi(format!("cannot start {}: {error}", self.program.display()))
         })?;
         if let Some(signal) = signal {
-            // A shell can tell an interrupted command only if it dies of the signal.
-            signal_hook::low_level::emulate_default_handler(signal)?;
+            signals::die_of(signal, V::show_error);
         }
-        match (visit?, exit.code()) {
+        // What mpirun says of a death, we say in one line.
+        let is_explained = |record: &Record| record.has_begun && record.has_lost_a_rank;
+        if let Some(remarks) = remarks.filter(|_| !record.as_ref().is_ok_and(is_explained)) {
+            remarks.show();
+        }
+        match (record?.visit, exit.code()) {
             // An mpirun that survives deaths says nothing by its exit code.
             (Visit::Ended(status), _) if launch.survive => Ok(status),
             (Visit::Never, _) if is_on_this_host(launch) => Err(self.failure(exit)),
@@ -112,10 +124,14 @@ impl Mpirun {
         if let Family::OpenMpi { major } = self.family {
             command.args(["--allow-run-as-root", "-x", line::ADDRESS_VARIABLE]);
             if launch.survive {
-                command.args(survival_arguments(major));
+                command.args(open_mpi::survival_arguments(major));
+            }
+            if is_on_this_host(launch) {
+                let ranks = launch.ranks.unwrap_or(Engine::DEFAULT_RANKS);
+                command.envs(open_mpi::room_for_shared_memory(major, ranks));
             }
             // Variables, unlike flags, give way to the user's own arguments.
-            for (name, value) in open_mpi_settings(major, is_on_this_host(launch)) {
+            for (name, value) in open_mpi::settings(major, is_on_this_host(launch)) {
                 if env::var_os(name).is_none() {
                     command.env(name, value);
                 }
@@ -140,53 +156,41 @@ impl Mpirun {
     }
 }
 
-/// Inside a batch job mpirun uses the job's hosts, with no hostfile.
+/// Inside a batch job, or with a hostfile in its environment, mpirun uses other hosts unasked.
 fn is_on_this_host(launch: &Launch) -> bool {
-    let batch_variables = ["SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID", "PE_HOSTFILE"];
-    !launch.may_use_other_hosts() && batch_variables.iter().all(|name| env::var_os(name).is_none())
-}
-
-fn open_mpi_settings(major: u32, is_on_this_host: bool) -> Vec<(&'static str, &'static str)> {
-    let mut settings = vec![
-        match major {
-            ..=4 => ("OMPI_MCA_rmaps_base_oversubscribe", "1"),
-            _ => ("PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe"),
-        },
-        // Rank 0 has threads for reading and printing, which one core would starve.
-        match major {
-            ..=4 => ("OMPI_MCA_hwloc_base_binding_policy", "none"),
-            _ => ("PRTE_MCA_hwloc_default_binding_policy", "none"),
-        },
-        // The engine does its own waiting.
-        ("OMPI_MCA_mpi_yield_when_idle", "0"),
+    let variables = [
+        "SLURM_JOB_ID",
+        "PBS_JOBID",
+        "LSB_JOBID",
+        "PE_HOSTFILE",
+        "HYDRA_HOST_FILE",
+        "I_MPI_HYDRA_HOST_FILE",
+        "OMPI_MCA_orte_default_hostfile",
+        "PRTE_MCA_prte_default_hostfile",
     ];
-    if is_on_this_host {
-        // Shared memory alone: no rank searches for network hardware, or opens a port.
-        settings.push(("OMPI_MCA_pml", "ob1"));
-        settings.push(("OMPI_MCA_btl", if major <= 4 { "self,vader" } else { "self,sm" }));
-    }
-    settings
+    !launch.may_use_other_hosts() && variables.iter().all(|name| env::var_os(name).is_none())
 }
 
-/// mpirun leaves the others alone when a rank dies, and tells them nothing. Without single copies
-/// no rank reads the memory of another, which may be gone.
-fn survival_arguments(major: u32) -> &'static [&'static str] {
-    match major {
-        ..=4 => &["--enable-recovery", "--mca", "btl_vader_single_copy_mechanism", "none"],
-        _ => &["--runtime-options", "continuous", "--mca", "smsc", "^cma,knem,xpmem"],
-    }
-}
-
-/// Waits for mpirun. A signal to us becomes a SIGTERM to it, on which it ends every rank.
-fn wait_passing_on(
+/// Waits for mpirun, and ends the job on a signal, which it then gives too.
+fn wait(
     signals: &mut Signals,
-    child: &mut Child,
+    hang_up: &mio::Waker,
+    mut child: Child,
 ) -> io::Result<(ExitStatus, Option<i32>)> {
-    let (pid, listening) = (Pid::from_child(child), signals.handle());
+    let (pid, listening) = (Pid::from_child(&child), signals.handle());
+    let (is_running, has_ended) = mpsc::channel::<()>();
     thread::scope(|scope| {
-        let listener = scope
-            .spawn(|| signals.forever().next().inspect(|_| _ = kill_process(pid, Signal::TERM)));
+        let listener = scope.spawn(move || {
+            let signal = signals.forever().next().or_else(|| signals.pending().next())?;
+            let _ = hang_up.wake();
+            // Ctrl-C reaches mpirun too, and on a second signal it leaves its files behind.
+            if has_ended.recv_timeout(TIME_TO_END) == Err(RecvTimeoutError::Timeout) {
+                let _ = kill_process(pid, Signal::TERM);
+            }
+            Some(signal)
+        });
         let exit = child.wait();
+        drop(is_running);
         listening.close();
         Ok((exit?, listener.join().expect("the listener does not panic")))
     })

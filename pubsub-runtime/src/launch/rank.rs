@@ -5,7 +5,7 @@ use pubsub_proto::Rank;
 use super::environment::Launched;
 use super::library::{Family, Library};
 use super::line::Line;
-use super::{Job, JobError, Launch, Voice, cannot_survive, conclude};
+use super::{Job, JobError, Launch, Voice, cannot_survive, conclude, signals};
 use crate::engine::mpi::{Failure, Losses, World};
 use crate::engine::{Engine, Kind};
 use crate::io::{Files, Input, Streams};
@@ -20,6 +20,10 @@ pub(super) fn run<J: Job>(launch: &Launch, launched: &Launched, job: &J) -> Stat
     let Ok(line) = Line::connect(Rank(launched.rank as u16), reporter) else {
         return Status::Failed;
     };
+    signals::end_between_lines::<J::Voice>(
+        launched.rank,
+        launched.rank == 0 && !Line::is_offered(),
+    );
     let mut world = match World::join(losses) {
         Ok(world) => Box::new(world),
         Err(error) => return report(line, launched.refuse::<J::Voice>(&error.to_string())),

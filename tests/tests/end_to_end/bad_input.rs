@@ -124,6 +124,41 @@ fn files_that_cannot_be_used_are_refused_and_nothing_is_lost() {
 }
 
 #[test]
+fn an_empty_file_is_an_empty_run_and_a_binary_one_is_refused() {
+    let scratch = Scratch::with("empty.txt", "");
+    scratch.write("sheet.xlsx", b"PK\x03\x04\x14\0\x06\0\xff\xfe\n".repeat(1000));
+    for engine in ENGINES {
+        let run = |arguments| scratch.pubsub(&format!("{arguments} --engine {engine} --np 2"));
+        assert_eq!(run("run empty.txt").to_string(), "exit: 0\n");
+        for (arguments, cause) in [
+            ("run sheet.xlsx", "error: this is not UTF-8 text"),
+            ("paths --from 1 sheet.xlsx", "error: the line is not text"),
+            ("paths --from 1 empty.txt", "error: the file has no edges"),
+        ] {
+            let ran = run(arguments);
+            assert_eq!((ran.code, ran.stderr.matches("error: ").count()), (Some(2), 1), "{ran}");
+            assert!(ran.stdout.is_empty() && ran.stderr.starts_with(cause), "{ran}");
+        }
+    }
+}
+
+#[cfg(not(feature = "mpi"))]
+#[test]
+fn a_build_without_mpi_does_not_run_once_on_every_rank() {
+    let scratch = Scratch::with("events.txt", "T 1\n");
+    let as_rank = |rank| {
+        let mut command = scratch.command(&*pubsub_tests::PUBSUB, "run events.txt");
+        command.envs([("OMPI_COMM_WORLD_RANK", rank), ("OMPI_COMM_WORLD_SIZE", "32")]);
+        scratch.run(command, "")
+    };
+    assert_eq!(as_rank("31").to_string(), "exit: 0\n");
+    for ran in [as_rank("0"), scratch.pubsub("run --survive events.txt")] {
+        assert_eq!((ran.code, &*ran.stdout), (Some(2), ""));
+        assert!(ran.stderr.contains("this build has no MPI"), "{ran}");
+    }
+}
+
+#[test]
 fn bad_options_are_refused() {
     let scratch = Scratch::with("events.txt", "T 1\n");
     let refusals = [

@@ -1,16 +1,15 @@
 //! Ranks that are killed, with and without `--survive`.
 
 use std::path::PathBuf;
-use std::sync::LazyLock;
 
 use pubsub_tests::{Scratch, Typist, kill, workspace};
 
-static SURVIVORS: LazyLock<PathBuf> = LazyLock::new(|| {
+fn example(name: &str) -> PathBuf {
     let build = escargot::CargoBuild::new().manifest_path(workspace().join("Cargo.toml"));
     // With the binary's packages and features, the two builds share their work.
     let build = build.args(["-p", "pubsub-cli", "-p", "pubsub-runtime"]).features("pubsub-cli/mpi");
-    build.example("survivors").run().expect("the example builds").path().to_owned()
-});
+    build.example(name).run().expect("the example builds").path().to_owned()
+}
 
 /// Tells whether this MPI can survive, and if not, checks that it says so.
 fn survives_or_refuses(scratch: &Scratch) -> bool {
@@ -26,8 +25,7 @@ fn survives_or_refuses(scratch: &Scratch) -> bool {
 fn assert_fails_for(rank: u16, typist: Typist, scratch: &Scratch) {
     let (code, said) = (typist.end(scratch), scratch.read("stderr"));
     let message = format!("error: rank {rank} died before the run was over\n");
-    assert!(code == Some(1) && said.contains(&message), "{code:?}: {said}");
-    assert_eq!(said.matches("error: ").count(), 1, "{said}");
+    assert_eq!((code, said), (Some(1), message));
 }
 
 #[test]
@@ -46,10 +44,21 @@ fn a_rank_that_is_needed_fails_the_run_by_name() {
 }
 
 #[test]
+fn a_rank_that_panics_fails_the_run() {
+    let (scratch, program) = (Scratch::default(), example("panicking_rank"));
+    for rank in ["0", "2"] {
+        let ran = scratch.run(scratch.command(&program, rank), "");
+        assert_eq!((ran.code, ran.stderr.matches("a planted bug").count()), (Some(1), 1), "{ran}");
+        let message = format!("error: rank {rank} died before the run was over\n");
+        assert!(ran.stdout.is_empty() && ran.stderr.ends_with(&message), "{ran}");
+    }
+}
+
+#[test]
 fn a_run_goes_on_without_the_ranks_that_it_can_spare() {
     let scratch = Scratch::default();
     if survives_or_refuses(&scratch) {
-        let mut typist = Typist::attach(&scratch, scratch.command(&*SURVIVORS, "500"));
+        let mut typist = Typist::attach(&scratch, scratch.command(example("survivors"), "500"));
         let first_line = typist.next_line();
         let process_ids = [0, 1, 2, 3, 4].map(|rank| scratch.rank(rank));
         assert_eq!(first_line, format!("process ids: {process_ids:?}"));
@@ -58,7 +67,7 @@ fn a_run_goes_on_without_the_ranks_that_it_can_spare() {
             assert_eq!(typist.next_line(), format!("rank {rank} is lost"));
         }
         assert_eq!(typist.next_line(), format!("sum: {}", (0..5_000_000).sum::<u64>()));
-        assert_eq!(typist.end(&scratch), Some(0), "{}", scratch.read("stderr"));
+        assert_eq!((typist.end(&scratch), &*scratch.read("stderr")), (Some(0), ""));
     }
 }
 

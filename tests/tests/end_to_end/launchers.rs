@@ -1,10 +1,12 @@
 //! Under an mpirun that the user starts, and beside another MPI program.
 
 use std::env;
+use std::io::Write;
 use std::path::PathBuf;
 use std::process::Command;
 
-use pubsub_tests::{PUBSUB, Scratch, workspace};
+use pubsub_lab::generate::{Recipe, Shape};
+use pubsub_tests::{PUBSUB, Scratch, Typist, workspace};
 
 use crate::NEWSROOM;
 
@@ -84,6 +86,56 @@ fn a_mistake_is_reported_once_and_not_by_every_rank() {
             "{arguments}: {ran}"
         );
     }
+}
+
+#[test]
+fn the_launcher_of_another_mpi_is_refused() {
+    let scratch = Scratch::with("events.txt", NEWSROOM);
+    // All that a rank sees of a foreign launcher is variables that its own library ignores.
+    let [rank, size] = match scratch.pubsub("--version").success().contains("Open MPI") {
+        true => ["PMI_RANK", "PMI_SIZE"],
+        false => ["OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"],
+    };
+    let as_rank = |number| {
+        let mut command = scratch.command(&*PUBSUB, "run events.txt");
+        command.envs([(rank, number), (size, "4")]);
+        scratch.run(command, "")
+    };
+    assert_eq!(as_rank("3").to_string(), "exit: 0\n");
+    let ran = as_rank("0");
+    assert_eq!((ran.code, &*ran.stdout), (Some(2), ""));
+    assert!(ran.stderr.starts_with("error: the launcher belongs to another MPI"), "{ran}");
+}
+
+#[test]
+fn forwarded_input_is_right_or_refused() {
+    let file = Recipe { body_bytes: 200, ..Recipe::new(Shape::Churn, 55_000, 1) }.text();
+    let scratch = Scratch::with("events.txt", &file);
+    let expected = scratch.pubsub("model --np 3 events.txt").success();
+    let forwarding = || {
+        let mut command = mpirun(&scratch, "-np 3");
+        command.arg(&*PUBSUB).arg("-");
+        command
+    };
+    let ran = scratch.run(forwarding(), file.clone());
+    let version = scratch.pubsub("--version").success();
+    if version.contains("Open MPI v4") {
+        assert!(ran.success() == expected);
+        return;
+    }
+    // MPICH's launcher may give up before rank 0 has read a byte.
+    let refusal = "start the job with `pubsub run --np N -`";
+    let is_explained =
+        [refusal, "reading stdin too slowly"].iter().any(|it| ran.stderr.contains(it));
+    assert!(ran.code != Some(0) && is_explained, "{}", ran.stderr);
+
+    // Input that comes slowly enough for any launcher meets our own limit.
+    let mut typist = Typist::attach(&scratch, forwarding());
+    let padding = " ".repeat(1 << 10);
+    (1..=63).for_each(|id| drop(typist.answer_to(&format!("T {id}{padding}"))));
+    writeln!(typist.keyboard, "T 64{padding}").unwrap();
+    assert_ne!(typist.end(&scratch), Some(0));
+    assert!(scratch.read("stderr").contains(refusal), "{}", scratch.read("stderr"));
 }
 
 #[test]
