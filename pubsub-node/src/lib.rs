@@ -1,6 +1,7 @@
 //! The roles that run on every rank but the coordinator's: plain state machines, with no I/O.
 
 mod acks;
+pub mod bus;
 pub mod mutex;
 pub mod paths;
 pub mod pool;

@@ -22,6 +22,19 @@ pub struct Item<'a> {
     pub body: &'a [u8],
 }
 
+impl<'a> Item<'a> {
+    /// The first article of some [bytes of a bundle](Bundle::bytes), and the bytes after it.
+    #[inline]
+    pub fn split_off(bytes: &'a [u8]) -> Option<(Self, &'a [u8])> {
+        let (index, rest) = bytes.split_first_chunk()?;
+        let (number, rest) = rest.split_first_chunk()?;
+        let (length, rest) = rest.split_first_chunk()?;
+        let (body, rest) = rest.split_at_checked(u32::from_le_bytes(*length) as usize)?;
+        let index = EventIndex(u32::from_le_bytes(*index));
+        Some((Item { index, number: u64::from_le_bytes(*number), body }, rest))
+    }
+}
+
 /// A finished bundle. Under `--serial` it holds one article.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Bundle<'a> {
@@ -36,17 +49,15 @@ impl<'a> Bundle<'a> {
     pub fn items(self) -> impl Iterator<Item = Item<'a>> {
         let mut rest = self.bytes;
         std::iter::from_fn(move || {
-            let (index, tail) = rest.split_first_chunk()?;
-            let (number, tail) = tail.split_first_chunk()?;
-            let (length, tail) = tail.split_first_chunk()?;
-            let (body, tail) = tail.split_at_checked(u32::from_le_bytes(*length) as usize)?;
-            rest = tail;
-            Some(Item {
-                index: EventIndex(u32::from_le_bytes(*index)),
-                number: u64::from_le_bytes(*number),
-                body,
-            })
+            let item;
+            (item, rest) = Item::split_off(rest)?;
+            Some(item)
         })
+    }
+
+    /// The articles as they cross the wire.
+    pub fn bytes(self) -> &'a [u8] {
+        self.bytes
     }
 }
 

@@ -44,8 +44,17 @@ impl Writer for Append<'_> {
 /// If the type's `Serialize` fails, or writes a sequence of unknown length.
 #[inline]
 pub fn encode<T: Serialize>(value: &T, buffer: &mut Vec<u8>) {
+    write(value, buffer).expect("a message type must be plain data");
+}
+
+/// As [`encode`], for a type of the user's. The error says why it has no encoding.
+pub fn try_encode<T: Serialize + ?Sized>(value: &T, buffer: &mut Vec<u8>) -> Result<(), String> {
+    write(&value, buffer).map_err(|error| error.to_string())
+}
+
+#[inline(always)]
+fn write<T: Serialize>(value: &T, buffer: &mut Vec<u8>) -> Result<(), EncodeError> {
     bincode::serde::encode_into_writer(value, Append(buffer), format())
-        .expect("a message type must be plain data");
 }
 
 /// Decodes a value that fills `bytes`, and may borrow from them.

@@ -7,6 +7,7 @@
 pub mod address;
 mod append;
 pub mod bundle;
+pub mod bus;
 pub mod codec;
 pub mod event;
 pub mod frame;

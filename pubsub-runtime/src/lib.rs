@@ -2,7 +2,7 @@
 //!
 //! [`engine`] moves the messages of any [`Protocol`](pubsub_proto::Protocol), [`launch`] decides
 //! where a job runs, [`io`] holds files and threads, and [`events`] wires the publish/subscribe
-//! roles to all three.
+//! roles to all three. [`bus`] is publish/subscribe inside a program of your own.
 //!
 //! ```
 //! use pubsub_runtime::engine::{Engine, Watch};
@@ -17,6 +17,7 @@
 //! # Ok::<(), pubsub_runtime::Error>(())
 //! ```
 
+pub mod bus;
 pub mod engine;
 mod error;
 pub mod events;

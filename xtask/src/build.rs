@@ -59,11 +59,22 @@ impl Build {
 
     /// Builds `pubsub` in release mode, and tells where it is.
     pub fn release_binary(&self) -> Result<PathBuf> {
+        self.release(Path::new("pubsub"), &[])
+    }
+
+    /// The same for an example of `pubsub-runtime`.
+    pub fn release_example(&self, name: &str) -> Result<PathBuf> {
+        let arguments = ["--package", "pubsub-runtime", "--example", name];
+        self.release(&Path::new("examples").join(name), &arguments)
+    }
+
+    fn release(&self, binary: &Path, arguments: &[&str]) -> Result<PathBuf> {
         let binary =
-            self.target.join("release").join("pubsub").with_extension(env::consts::EXE_EXTENSION);
+            self.target.join("release").join(binary).with_extension(env::consts::EXE_EXTENSION);
         let mut cargo = self.cargo("build");
-        cargo.args(["--release", "--package", "pubsub-cli"]);
-        cargo.args(self.mpicc.iter().flat_map(|_| ["--features", "mpi"]));
+        // An example is built with the binary's packages and features, so that they share their work.
+        cargo.args(["--release", "--package", "pubsub-cli"]).args(arguments);
+        cargo.args(self.mpicc.iter().flat_map(|_| ["--features", "pubsub-cli/mpi"]));
         // The first build is long enough to show, and later ones would only clutter the results.
         cargo.args(binary.exists().then_some("--quiet"));
         ensure!(cargo.stdin(std::process::Stdio::null()).status()?.success(), "the build failed");

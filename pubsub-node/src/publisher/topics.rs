@@ -78,12 +78,29 @@ impl Topics {
                 }
                 *had |= topics;
             }
-            Change::Remove(subscriber) => {
-                for place in set_bits(self.subscribers.remove(&subscriber).unwrap_or(0)) {
-                    self.topics[place].audience_to_change(out).remove(subscriber);
-                }
-            }
+            Change::Remove(subscriber) => self.withdraw(subscriber, u64::MAX, out),
         }
+    }
+
+    /// Takes a subscriber out of some topics, as in [`Subscription::topics`], and leaves it the rest.
+    pub(crate) fn withdraw(
+        &mut self,
+        subscriber: SubscriberId,
+        topics: u64,
+        out: &mut impl Outlet,
+    ) {
+        let Some(had) = self.subscribers.remove(&subscriber) else { return };
+        for place in set_bits(had & topics) {
+            self.topics[place].audience_to_change(out).remove(subscriber);
+        }
+        if had & !topics != 0 {
+            self.subscribers.insert(subscriber, had & !topics);
+        }
+    }
+
+    pub(crate) fn members(&mut self, category: CategoryId) -> Members<'_> {
+        let place = self.place_of(category);
+        self.topics[place].readership().audience.members()
     }
 
     /// Adds an article to its topic's bundle, which leaves at the latest with [`Self::send_all`].

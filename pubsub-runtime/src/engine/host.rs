@@ -238,6 +238,13 @@ impl<'a, P: Protocol> Host<'a, P> {
         goes_on.get().then_some(()).ok_or(Error::RankLost(rank))
     }
 
+    /// The outbox of a node that acts outside its handlers. It may only send.
+    #[inline]
+    pub(super) fn outbox(&mut self, node: Address) -> Outbox<'_, P> {
+        self.stage.desk.node = node;
+        Outbox::new(&mut self.stage.desk, &mut *self.stage.sink, None)
+    }
+
     pub(super) fn post(&mut self) -> &mut Post {
         &mut self.stage.desk.post
     }

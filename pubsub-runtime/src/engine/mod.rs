@@ -6,6 +6,7 @@ mod host;
 mod local;
 #[cfg(feature = "mpi")]
 pub(crate) mod mpi;
+pub(crate) mod port;
 mod recorder;
 mod report;
 pub mod simulated;

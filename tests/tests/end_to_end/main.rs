@@ -4,6 +4,8 @@ mod bad_input;
 #[cfg(feature = "browser")]
 mod browser;
 #[cfg(feature = "mpi")]
+mod bus;
+#[cfg(feature = "mpi")]
 mod cartesian;
 #[cfg(all(feature = "mpi", target_os = "linux"))]
 mod deaths;

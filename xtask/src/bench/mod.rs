@@ -2,6 +2,7 @@
 //! `docs/performance.md` gives the method.
 
 mod brokers;
+mod bus;
 mod interfaces;
 mod mutex;
 mod paths;
@@ -23,6 +24,7 @@ type Group = (&'static str, fn(&Rig) -> Result<()>);
 const GROUPS: &[Group] = &[
     ("textbook", textbook::measure),
     ("brokers", brokers::measure),
+    ("bus", bus::measure),
     ("resources", resources::measure),
     ("scale", scale::measure),
     ("interfaces", interfaces::measure),

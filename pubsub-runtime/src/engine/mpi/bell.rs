@@ -18,6 +18,7 @@ use crate::engine::local;
 /// An answer often comes at once, and yielding is cheaper than being woken.
 const YIELDS_BEFORE_SLEEP: u32 = 2;
 
+#[derive(Clone)]
 pub(super) struct Bell {
     pub(super) board: Option<Board>,
     pub(super) rank: Rank,
@@ -39,7 +40,7 @@ impl Bell {
     /// For our own threads.
     pub(super) fn waker(&self) -> Waker {
         match self.board {
-            Some(_) => Arc::new(Bell { ..*self }).into(),
+            Some(_) => Arc::new(self.clone()).into(),
             None => local::waker(),
         }
     }

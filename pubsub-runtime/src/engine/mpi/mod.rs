@@ -5,6 +5,7 @@
 mod bell;
 #[cfg_attr(not(target_os = "linux"), path = "no_board.rs")]
 mod board;
+pub(crate) mod guest;
 mod lifecycle;
 mod losses;
 mod signal;

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use pubsub_proto::{Rank, RankCount};
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(super) enum Board {}
 
 pub(super) type Whereabouts = ();
@@ -18,15 +18,19 @@ impl Board {
         None
     }
 
-    pub(super) fn ring(self, _: Rank) {
-        match self {}
+    pub(super) fn ring(&self, _: Rank) {
+        match *self {}
     }
 
-    pub(super) fn is_rung(self, _: Rank) -> bool {
-        match self {}
+    pub(super) fn is_rung(&self, _: Rank) -> bool {
+        match *self {}
     }
 
-    pub(super) fn sleep(self, _: Rank, _: Duration) -> bool {
-        match self {}
+    pub(super) fn sleep(&self, _: Rank, _: Duration) -> bool {
+        match *self {}
     }
+}
+
+pub(super) fn processors() -> Vec<usize> {
+    Vec::new()
 }

@@ -60,6 +60,10 @@ impl Transport {
         }
     }
 
+    pub(super) fn into_wire(self) -> Wire {
+        self.wire
+    }
+
     pub(super) fn send(&mut self, to: Rank, frame: Vec<u8>) {
         if self.losses.has(to) {
             return self.spares.give(frame);
@@ -91,7 +95,7 @@ impl Transport {
 
     /// Takes back the buffers of finished sends, and tells whether all have finished.
     pub(super) fn finish_sends(&mut self) -> bool {
-        self.wire.reap(|_, buffer| self.spares.give(buffer));
+        self.wire.reap(|buffer| self.spares.give(buffer));
         !self.wire.is_sending()
     }
 
@@ -99,11 +103,10 @@ impl Transport {
     pub(super) fn wait(&mut self, longest: Duration) {
         self.finish_sends();
         // Unless MPI can read the sender's memory, a large frame moves only while the sender runs.
-        if let Some(sender) = self.wire.awaited_sender() {
-            self.bell.ring(sender);
-        }
+        self.wire.awaited_senders().for_each(|sender| self.bell.ring(sender));
         let quiet_for = self.quiet_since.get_or_insert_with(Instant::now).elapsed();
-        let is_transferring = self.wire.is_sending() || self.wire.awaited_sender().is_some();
+        let is_transferring =
+            self.wire.is_sending() || self.wire.awaited_senders().next().is_some();
         let sleep = match self.is_one_host {
             true if is_transferring => SLEEP_WHILE_TRANSFERRING,
             true => LONGEST_SLEEP,

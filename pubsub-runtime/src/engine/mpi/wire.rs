@@ -5,7 +5,7 @@
 //! stays where it is, untouched, from the start of its request until MPI reports it complete.
 #![allow(unsafe_code)]
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::ffi::c_int;
 use std::marker::PhantomData;
 use std::mem::{self, MaybeUninit};
@@ -20,12 +20,33 @@ const TAG: c_int = 0;
 
 /// A buffer that MPI may be using.
 struct Transfer {
-    peer: Rank,
     request: ffi::MPI_Request,
     buffer: Vec<u8>,
+    length: usize,
 }
 
 impl Transfer {
+    /// Starts to receive a message that a probe has matched.
+    fn receive(mut message: ffi::MPI_Message, length: usize, mut buffer: Vec<u8>) -> Self {
+        buffer.clear();
+        buffer.reserve(length);
+        let mut request = MaybeUninit::uninit();
+        // SAFETY: the buffer has room for the matched message, whose length fits a `c_int`, and is
+        // kept in the `Transfer`. MPI sets the request, or aborts the job.
+        let request = unsafe {
+            let bytes = buffer.as_mut_ptr().cast();
+            ffi::MPI_Imrecv(
+                bytes,
+                length as c_int,
+                ffi::RSMPI_UINT8_T,
+                &mut message,
+                request.as_mut_ptr(),
+            );
+            request.assume_init()
+        };
+        Transfer { request, buffer, length }
+    }
+
     /// Lets MPI make progress, and tells whether the buffer is ours again.
     fn is_complete(&mut self) -> bool {
         let mut done = 0;
@@ -35,11 +56,39 @@ impl Transfer {
     }
 }
 
+/// The unfinished transfers of each peer that has any, oldest first. Only the oldest is asked
+/// about, which keeps a peer's frames in order and lets no slow peer hold up another.
+#[derive(Default)]
+struct Queues(BTreeMap<Rank, VecDeque<Transfer>>);
+
+impl Queues {
+    /// Gives the transfer back if it is complete and nothing is before it.
+    fn start(&mut self, peer: Rank, mut transfer: Transfer) -> Option<Transfer> {
+        if !self.0.contains_key(&peer) && transfer.is_complete() {
+            return Some(transfer);
+        }
+        self.0.entry(peer).or_default().push_back(transfer);
+        None
+    }
+
+    /// The first complete transfer of a peer from `first` on.
+    fn take_complete(&mut self, first: Rank) -> Option<(Rank, Transfer)> {
+        let (peer, queue) = self
+            .0
+            .range_mut(first..)
+            .find_map(|(&peer, queue)| queue[0].is_complete().then_some((peer, queue)))?;
+        let transfer = queue.pop_front()?;
+        if queue.is_empty() {
+            self.0.remove(&peer);
+        }
+        Some((peer, transfer))
+    }
+}
+
 pub(super) struct Wire {
     communicator: SimpleCommunicator,
-    sending: Vec<Transfer>,
-    /// With the length of each message, in the order of matching.
-    receiving: VecDeque<(Transfer, usize)>,
+    sending: Queues,
+    receiving: Queues,
     /// Only the thread that initialised MPI may call it.
     not_send: PhantomData<*const ()>,
 }
@@ -49,8 +98,8 @@ impl Wire {
     pub(super) fn new(communicator: SimpleCommunicator) -> Self {
         Wire {
             communicator,
-            sending: Vec::new(),
-            receiving: VecDeque::new(),
+            sending: Queues::default(),
+            receiving: Queues::default(),
             not_send: PhantomData,
         }
     }
@@ -74,81 +123,58 @@ impl Wire {
             );
             request.assume_init()
         };
-        let mut transfer = Transfer { peer: to, request, buffer };
-        if transfer.is_complete() {
-            return Some(transfer.buffer);
-        }
-        self.sending.push(transfer);
-        None
+        let transfer = Transfer { request, length: buffer.len(), buffer };
+        self.sending.start(to, transfer).map(|transfer| transfer.buffer)
     }
 
     /// Hands back the buffers of the sends that have completed since.
-    pub(super) fn reap(&mut self, mut completed: impl FnMut(Rank, Vec<u8>)) {
-        for transfer in self.sending.extract_if(.., Transfer::is_complete) {
-            completed(transfer.peer, transfer.buffer);
+    pub(super) fn reap(&mut self, mut completed: impl FnMut(Vec<u8>)) {
+        let mut first = Rank(0);
+        while let Some((peer, transfer)) = self.sending.take_complete(first) {
+            first = peer;
+            completed(transfer.buffer);
         }
     }
 
     /// The next message. `spare` is asked for a buffer when one is needed.
-    pub(super) fn receive(&mut self, spare: impl FnOnce() -> Vec<u8>) -> Option<(Rank, Vec<u8>)> {
-        if let Some(message) = self.take_received() {
-            return Some(message);
-        }
-        // A probe that finds nothing may itself have brought a message in.
-        let (from, length, mut message) = self.probe().or_else(|| self.probe())?;
-        let mut buffer = spare();
-        buffer.clear();
-        buffer.reserve(length);
-        let mut request = MaybeUninit::uninit();
-        // SAFETY: the buffer has room for the matched message, whose length fits a `c_int`, and is
-        // kept in the `Transfer`. MPI sets the request, or aborts the job.
-        let request = unsafe {
-            let bytes = buffer.as_mut_ptr().cast();
-            ffi::MPI_Imrecv(
-                bytes,
-                length as c_int,
-                ffi::RSMPI_UINT8_T,
-                &mut message,
-                request.as_mut_ptr(),
-            );
-            request.assume_init()
+    pub(super) fn receive(
+        &mut self,
+        mut spare: impl FnMut() -> Vec<u8>,
+    ) -> Option<(Rank, Vec<u8>)> {
+        let (from, Transfer { mut buffer, length, .. }) = loop {
+            if let Some(complete) = self.receiving.take_complete(Rank(0)) {
+                break complete;
+            }
+            // A probe that finds nothing may itself have brought a message in.
+            let (from, length, message) = self.probe().or_else(|| self.probe())?;
+            let transfer = Transfer::receive(message, length, spare());
+            if let Some(transfer) = self.receiving.start(from, transfer) {
+                break (from, transfer);
+            }
         };
-        self.receiving.push_back((Transfer { peer: from, request, buffer }, length));
-        self.take_received()
+        // SAFETY: the receive is complete, so MPI has written `length` bytes, which were reserved.
+        unsafe { buffer.set_len(length) };
+        Some((from, buffer))
     }
 
     /// Stops waiting for the transfers to and from a dead rank, which may never complete.
     pub(super) fn abandon(&mut self, dead: Rank) {
         // MPI may still use their buffers, so those must never be freed.
-        self.sending.extract_if(.., |transfer| transfer.peer == dead).for_each(mem::forget);
-        let (abandoned, kept): (VecDeque<_>, _) =
-            self.receiving.drain(..).partition(|(transfer, _)| transfer.peer == dead);
-        self.receiving = kept;
-        mem::forget(abandoned);
+        mem::forget((self.sending.0.remove(&dead), self.receiving.0.remove(&dead)));
     }
 
     /// The ranks that our unfinished sends are for.
     pub(super) fn awaited_receivers(&self) -> impl Iterator<Item = Rank> {
-        self.sending.iter().map(|transfer| transfer.peer)
+        self.sending.0.keys().copied()
     }
 
-    /// The sender of the next message, if that has begun to arrive.
-    pub(super) fn awaited_sender(&self) -> Option<Rank> {
-        self.receiving.front().map(|(transfer, _)| transfer.peer)
+    /// The ranks whose messages have begun to arrive.
+    pub(super) fn awaited_senders(&self) -> impl Iterator<Item = Rank> {
+        self.receiving.0.keys().copied()
     }
 
     pub(super) fn is_sending(&self) -> bool {
-        !self.sending.is_empty()
-    }
-
-    fn take_received(&mut self) -> Option<(Rank, Vec<u8>)> {
-        if !self.receiving.front_mut()?.0.is_complete() {
-            return None;
-        }
-        let (Transfer { peer, mut buffer, .. }, length) = self.receiving.pop_front()?;
-        // SAFETY: the receive is complete, so MPI has written `length` bytes, which were reserved.
-        unsafe { buffer.set_len(length) };
-        Some((peer, buffer))
+        !self.sending.0.is_empty()
     }
 
     fn probe(&self) -> Option<(Rank, usize, ffi::MPI_Message)> {
@@ -188,24 +214,34 @@ impl Drop for Wire {
     }
 }
 
-/// The whole of `file` as words that other processes see too. The mapping lasts for good.
+/// The whole of a file as words that other processes see too.
 #[cfg(target_os = "linux")]
-pub(super) fn map_shared_words(
-    file: &std::fs::File,
-) -> std::io::Result<&'static [std::sync::atomic::AtomicU32]> {
-    use rustix::mm::{MapFlags, ProtFlags, mmap};
-    let bytes = file.metadata()?.len() as usize;
-    // SAFETY: a new mapping overlaps nothing, is aligned to a page, and is never removed. The file
-    // is the job's own and keeps its size, and every rank uses it as atomics only.
-    unsafe {
-        let start = mmap(
-            std::ptr::null_mut(),
-            bytes,
-            ProtFlags::READ | ProtFlags::WRITE,
-            MapFlags::SHARED,
-            file,
-            0,
-        )?;
-        Ok(std::slice::from_raw_parts(start.cast(), bytes / size_of::<u32>()))
+pub(super) struct SharedWords(&'static [std::sync::atomic::AtomicU32]);
+
+#[cfg(target_os = "linux")]
+impl SharedWords {
+    pub(super) fn map(file: &std::fs::File) -> std::io::Result<Self> {
+        use rustix::mm::{MapFlags, ProtFlags, mmap};
+        let bytes = file.metadata()?.len() as usize;
+        let access = ProtFlags::READ | ProtFlags::WRITE;
+        // SAFETY: a new mapping overlaps nothing, is aligned to a page, and lasts until `drop`. The
+        // file is the job's own and keeps its size, and every rank uses it as atomics only.
+        unsafe {
+            let start = mmap(std::ptr::null_mut(), bytes, access, MapFlags::SHARED, file, 0)?;
+            Ok(SharedWords(std::slice::from_raw_parts(start.cast(), bytes / size_of::<u32>())))
+        }
+    }
+
+    pub(super) fn words(&self) -> &[std::sync::atomic::AtomicU32] {
+        self.0
+    }
+}
+
+#[cfg(target_os = "linux")]
+impl Drop for SharedWords {
+    fn drop(&mut self) {
+        let words = mem::take(&mut self.0);
+        // SAFETY: this is the mapping of `map`, and `words` lent it for no longer than `self` lives.
+        let _ = unsafe { rustix::mm::munmap(words.as_ptr().cast_mut().cast(), size_of_val(words)) };
     }
 }
