@@ -5,6 +5,7 @@ mod exploring;
 mod messages;
 mod options;
 mod progress;
+mod remarks;
 mod tracing;
 
 use std::env;

@@ -63,6 +63,7 @@ pub(crate) enum Outcome {
     SubscriberJoined(SubscriberId, Rank),
     Subscribed(SubscriberId, Rank, Box<[(PublisherId, Rank)]>),
     Published(PublisherId, CategoryId),
+    Exclusive(PublisherId, CategoryId, SubscriberId),
     Left { id: SubscriberId, address: Address, received: u64 },
     Counted(Box<Census>),
     Contended(Box<Contest>),
@@ -118,9 +119,9 @@ impl Batch {
     }
 
     /// The subscribers that leave in it.
-    pub(crate) fn leavers(&self) -> impl Iterator<Item = SubscriberId> {
+    pub(crate) fn leavers(&self) -> impl Iterator<Item = (SubscriberId, Address)> {
         self.deferred.iter().filter_map(|&index| match self.entries[index.0 as usize].outcome {
-            Outcome::Left { id, .. } => Some(id),
+            Outcome::Left { id, address, .. } => Some((id, address)),
             _ => None,
         })
     }
@@ -129,6 +130,17 @@ impl Batch {
     pub(crate) fn acknowledge(&mut self, from: Address, count: u32, wants_watermark: bool) {
         self.due.acks -= i64::from(count);
         self.want_watermark.extend(wants_watermark.then_some(from));
+    }
+
+    /// Enters the audience of articles that went straight to it, and will be acknowledged here.
+    #[inline]
+    pub(crate) fn await_audience(
+        &mut self,
+        events: &IdList<'_, EventIndex>,
+        audience: &IdList<'_, SubscriberId>,
+    ) {
+        self.record_audience(events, audience);
+        self.due.acks += (events.len() * audience.len()) as i64;
     }
 
     #[inline]
@@ -142,7 +154,6 @@ impl Batch {
         for index in events.iter() {
             self.audience_of[index.0 as usize] = start..self.audiences.len() as u32;
         }
-        self.due.acks += (events.len() * audience.len()) as i64;
         self.due.reports -= events.len();
     }
 
@@ -224,6 +235,9 @@ impl Batch {
                         category,
                         notified: self.audiences.slice(place),
                     });
+                }
+                Outcome::Exclusive(publisher, category, subscriber) => {
+                    print(Record::Exclusive { publisher, category, subscriber, via: None });
                 }
                 Outcome::PublisherJoined(new) => {
                     let NewPublisher { id: publisher, rank, cell, standing } = *new;

@@ -10,6 +10,7 @@ pub mod paths;
 mod placement;
 mod problem;
 pub mod reader;
+mod relay;
 mod roster;
 mod window;
 

@@ -21,8 +21,24 @@ impl Placement {
     }
 
     pub(crate) fn place(&mut self) -> Address {
-        let &(nodes, rank) = self.by_load.first().expect("a job has a rank");
-        self.set_load(rank, nodes + 1);
+        self.place_on(self.by_load.first().map_or(Rank::ROOT, |&(_, rank)| rank))
+    }
+
+    /// For a standby. If it takes rank 0 to keep it apart, it goes there.
+    pub(crate) fn place_apart_from(&mut self, taken: Rank) -> Address {
+        let other = self.by_load.iter().map(|&(_, rank)| rank).find(|&rank| rank != taken);
+        self.place_on(other.unwrap_or(Rank::ROOT))
+    }
+
+    /// Places nothing more on a rank, and tells how many nodes it has.
+    pub(crate) fn lose(&mut self, rank: Rank) -> u32 {
+        let nodes = self.nodes_on[rank.index()];
+        self.by_load.remove(&(nodes, rank));
+        nodes
+    }
+
+    fn place_on(&mut self, rank: Rank) -> Address {
+        self.set_load(rank, self.nodes_on[rank.index()] + 1);
         self.last_serial += 1;
         Address::new(rank, self.last_serial)
     }
@@ -33,7 +49,8 @@ impl Placement {
 
     fn set_load(&mut self, rank: Rank, nodes: u32) {
         let before = std::mem::replace(&mut self.nodes_on[rank.index()], nodes);
-        self.by_load.remove(&(before, rank));
-        self.by_load.insert((nodes, rank));
+        if self.by_load.remove(&(before, rank)) {
+            self.by_load.insert((nodes, rank));
+        }
     }
 }

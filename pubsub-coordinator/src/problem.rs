@@ -11,6 +11,7 @@ use pubsub_proto::{CategoryId, PublisherId, SubscriberId};
 use strum::VariantNames;
 
 use crate::reader::{MAX_LINE_BYTES, NOT_TEXT};
+use crate::relay::NetworkProblem;
 
 pub(crate) const WHOLE_LINE: Range<usize> = 0..usize::MAX;
 
@@ -41,6 +42,13 @@ pub(crate) enum Problem {
     UnknownSubscriber { id: SubscriberId, may_have_left: bool },
     SubscriberLeft { id: SubscriberId, on_line: u64 },
     ForeignCategory { publisher: PublisherId, category: CategoryId, own: Categories<'static> },
+    Network(NetworkProblem),
+}
+
+impl From<NetworkProblem> for Problem {
+    fn from(problem: NetworkProblem) -> Self {
+        Problem::Network(problem)
+    }
 }
 
 /// A problem and the bytes of the line that have it. It is boxed to keep results small.
@@ -56,7 +64,7 @@ impl Fault {
     }
 }
 
-fn shown(word: &str) -> String {
+pub(crate) fn shown(word: &str) -> String {
     excerpt(word, 24).escape_debug().to_string().replace("\\\"", "\"").replace("\\'", "'")
 }
 
@@ -80,10 +88,12 @@ impl Problem {
             "Т" | "т" => look_alike("Cyrillic", 'T'),
             "Ј" | "ј" => look_alike("Cyrillic", 'J'),
             "Ѕ" | "ѕ" => look_alike("Cyrillic", 'S'),
+            "Χ" | "χ" => look_alike("Greek", 'X'),
+            "Х" | "х" => look_alike("Cyrillic", 'X'),
             "С" | "с" => look_alike("Cyrillic", 'C'),
             _ => match word.as_bytes() {
                 [name, digits @ ..]
-                    if b"JTSPL".contains(&name.to_ascii_uppercase())
+                    if b"JTSPLX".contains(&name.to_ascii_uppercase())
                         && digits.iter().all(u8::is_ascii_digit) =>
                 {
                     Problem::NoBlankAfterName(shown(word))
@@ -118,7 +128,9 @@ impl Problem {
             ),
             Self::UnknownEvent(word) => (
                 format!("`{word}` is not an event"),
-                "the events are J, T, S, P, L, G, C and GRID; start a title or a comment with `#`"
+                "the events are J, T, S, P, L, G, C, X, GRID, POLL, FETCH and, for relays, REGION, \
+                 RELAY, LINK, MOVE, CUT, MEND, DELAY, CRASH, RECOVER, WAIT and ROUTES; start a \
+                 title or a comment with `#`"
                     .into(),
             ),
             Self::LookAlike { alphabet, found, meant } => (
@@ -202,6 +214,7 @@ impl Problem {
                 format!("subscriber {id} left on line {on_line}"),
                 format!("let it join again first, with `T {id}`"),
             ),
+            Self::Network(problem) => problem.explain(),
             Self::ForeignCategory { publisher, category, own } => (
                 format!("publisher {publisher} does not publish in category {category}"),
                 format!("use one of its categories: {own}"),

@@ -5,7 +5,7 @@ use std::ops::{AddAssign, SubAssign};
 
 use hashbrown::HashMap;
 use pubsub_proto::message::{BatchNumber, Stamp, Traversals};
-use pubsub_proto::{Outbox, PubSub, SubscriberId};
+use pubsub_proto::{Outbox, PubSub, Rank, SubscriberId};
 
 use crate::batch::{Batch, Outcome};
 use crate::mutex::contest::Contest;
@@ -155,6 +155,12 @@ impl Window {
         }
     }
 
+    /// Whether an `L` in flight awaits a subscriber on this rank.
+    pub(crate) fn has_leaver_on(&self, rank: Rank) -> bool {
+        let batches = self.in_flight.iter().chain([&self.open]);
+        batches.flat_map(Batch::leavers).any(|(_, address)| address.rank() == rank)
+    }
+
     /// Adds a `C`, in a batch of its own.
     pub(crate) fn push_contest(&mut self, line: u64, contest: Contest) {
         self.close_batch();
@@ -208,7 +214,7 @@ impl Window {
             self.ends_in_contest &= !self.in_flight.is_empty();
             self.load -= batch.load;
             self.finished_traversals = batch.traversals;
-            for id in batch.leavers() {
+            for (id, _) in batch.leavers() {
                 if self.closing_inboxes.get(&id) == Some(&batch.number) {
                     self.closing_inboxes.remove(&id);
                 }

@@ -3,6 +3,8 @@
 mod cartesian;
 mod coord;
 mod grid;
+#[cfg(feature = "network")]
+pub mod network;
 mod picture;
 mod ring;
 mod snake;

@@ -45,7 +45,7 @@ impl Rules {
             Err(Box::new(BadLine::new(number, text, span, cause.to_owned(), fix.to_owned())))
         };
         let whole = 0..text.len();
-        let is_join = matches!(event, Some(Event::JoinPublisher(..) | Event::JoinSubscriber(_)));
+        let is_join = matches!(event, Some(Event::JoinPublisher(..) | Event::JoinSubscriber(..)));
         if !matches!(event, None | Some(Event::JoinPublisher(..) | Event::Grid(_))) {
             self.joins_ended.get_or_insert(number);
         }
@@ -57,6 +57,10 @@ impl Rules {
             (Some(Event::Contend(..)), _) => {
                 refuse(whole, "the assignment has no `C`", "write a `P` for each of its articles")
             }
+            (
+                Some(Event::Exclusive(..) | Event::Poll(_) | Event::Fetch(..) | Event::Network(_)),
+                _,
+            ) => refuse(whole, "the assignment has only J, T, S, P, L and G", "remove the line"),
             (_, Some((at, '"'))) => {
                 refuse(at..text.len(), "the assignment's `P` has no body", "remove it")
             }

@@ -21,6 +21,9 @@ fn generated_files_match_the_model_under_every_schedule() {
     for rare in ["a late J", "a watermark", "a departure"] {
         assert!(exploration.seen[rare] > 400, "{rare} hardly happened: {:?}", exploration.seen);
     }
+    for rare in ["an X", "a POLL", "a FETCH"] {
+        assert!(exploration.seen[rare] > 200, "{rare} hardly happened: {:?}", exploration.seen);
+    }
 }
 
 #[test]
@@ -34,7 +37,7 @@ fn long_files_match_the_model_too() {
 fn generated_files_are_valid_and_depend_on_the_seed_alone() {
     for seed in 0..200 {
         let file = Recipe::drawn(60, seed).text();
-        assert_eq!(Checker::check_all(&file), Ok(()));
+        assert_eq!(Checker::check_all(&file).err(), None);
         assert_eq!(file, Recipe::drawn(60, seed).text());
         assert_ne!(file, Recipe::drawn(60, seed + 1).text());
     }

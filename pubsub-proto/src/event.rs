@@ -7,6 +7,7 @@ use std::ops::Range;
 use pubsub_grid::Grid;
 
 use crate::mutex::Algorithm;
+use crate::relay::{Attachment, NetworkEvent};
 use crate::{CategoryId, IdList, PublisherId, SubscriberId};
 
 /// The most categories that one `J` or `S` may name.
@@ -29,10 +30,10 @@ pub type Categories<'a> = IdList<'a, CategoryId>;
 pub enum Event<'a> {
     /// `GRID width height`
     Grid(Grid),
-    /// `J pid categories…`
-    JoinPublisher(PublisherId, Categories<'static>),
-    /// `T sid`
-    JoinSubscriber(SubscriberId),
+    /// `J pid categories… [AT relay] [PULL]`
+    JoinPublisher(PublisherId, Categories<'static>, Attachment),
+    /// `T sid [AT relay] [PULL]`
+    JoinSubscriber(SubscriberId, Attachment),
     /// `S sid categories…`
     Subscribe(SubscriberId, Categories<'static>),
     /// `P pid cid "body"`
@@ -43,20 +44,40 @@ pub enum Event<'a> {
     Count,
     /// `C algorithm cid pids…`, with a publisher once for each of its articles.
     Contend(Algorithm, CategoryId, Box<[PublisherId]>),
+    /// `X pid cid sid "body"`
+    Exclusive(PublisherId, CategoryId, SubscriberId, Cow<'a, str>),
+    /// `POLL pid`
+    Poll(PublisherId),
+    /// `FETCH sid [n]`
+    Fetch(SubscriberId, Option<u32>),
+    /// The lines about relays, and `WAIT`.
+    Network(NetworkEvent),
+}
+
+fn write_body(f: &mut fmt::Formatter<'_>, body: &str) -> fmt::Result {
+    match body {
+        "" => Ok(()),
+        _ => write!(f, " {}", serde_json::to_string(body).map_err(|_| fmt::Error)?),
+    }
 }
 
 impl fmt::Display for Event<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Event::Grid(grid) => write!(f, "GRID {} {}", grid.width(), grid.height()),
-            Event::JoinPublisher(id, categories) => write!(f, "J {id} {categories}"),
-            Event::JoinSubscriber(id) => write!(f, "T {id}"),
+            Event::JoinPublisher(id, categories, at) => write!(f, "J {id} {categories}{at}"),
+            Event::JoinSubscriber(id, at) => write!(f, "T {id}{at}"),
             Event::Subscribe(id, categories) => write!(f, "S {id} {categories}"),
-            Event::Publish(id, category, body) if body.is_empty() => write!(f, "P {id} {category}"),
             Event::Publish(id, category, body) => {
-                let quoted = serde_json::to_string(body).map_err(|_| fmt::Error)?;
-                write!(f, "P {id} {category} {quoted}")
+                write!(f, "P {id} {category}").and_then(|()| write_body(f, body))
             }
+            Event::Exclusive(id, category, to, body) => {
+                write!(f, "X {id} {category} {to}").and_then(|()| write_body(f, body))
+            }
+            Event::Poll(id) => write!(f, "POLL {id}"),
+            Event::Fetch(id, None) => write!(f, "FETCH {id}"),
+            Event::Fetch(id, Some(most)) => write!(f, "FETCH {id} {most}"),
+            Event::Network(event) => event.fmt(f),
             Event::Leave(id) => write!(f, "L {id}"),
             Event::Count => f.write_str("G"),
             Event::Contend(algorithm, category, ids) => {

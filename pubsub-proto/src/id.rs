@@ -50,6 +50,14 @@ id!(
     /// Names a category of articles.
     CategoryId
 );
+id!(
+    /// Names a relay, whichever of its two copies works.
+    RelayId
+);
+id!(
+    /// Names a region of relays.
+    RegionId
+);
 
 id!(
     /// An event's place in its batch, from 0.

@@ -10,6 +10,7 @@ pub mod bundle;
 pub mod bus;
 pub mod codec;
 pub mod event;
+pub mod fault;
 pub mod frame;
 pub mod id;
 pub mod message;
@@ -20,10 +21,11 @@ pub mod paths;
 pub mod pool;
 pub mod portrait;
 pub mod process;
+pub mod relay;
 pub mod wording;
 
 pub use address::{Address, Group, Rank, RankCount};
-pub use id::{CategoryId, IdList, PublisherId, SubscriberId};
+pub use id::{CategoryId, IdList, PublisherId, RegionId, RelayId, SubscriberId};
 pub use outbox::Outbox;
 pub use process::{Process, Protocol, Sink, Tagged, Timer};
 

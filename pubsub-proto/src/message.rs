@@ -10,6 +10,7 @@ use crate::event::{Categories, excerpt};
 use crate::id::EventIndex;
 use crate::mutex::{LockMessage, NodeId, Setup, Traffic};
 use crate::output::{Detail, PublisherCounts, SubscriberCounts};
+use crate::relay::{Delivery, Mode};
 use crate::{Address, CategoryId, IdList, PublisherId, Rank, SubscriberId, Tagged};
 
 /// Numbers the batches: runs of events that are acknowledged and printed together.
@@ -71,6 +72,8 @@ pub struct PublisherJoin<'a> {
     pub standing: Vec<Subscription>,
     /// What it must report.
     pub detail: Detail,
+    /// Its relay, and whether it pulls.
+    pub mode: Mode,
 }
 
 /// A subscriber's interest in one publisher.
@@ -124,7 +127,7 @@ pub enum Message<'a> {
     /// From a publisher that joined late to a subscriber whose subscription it took on.
     Adopted { stamp: Stamp, publisher: PublisherId },
     /// `T`, from the coordinator. It makes the subscriber.
-    JoinSubscriber { stamp: Stamp, id: SubscriberId, detail: Detail },
+    JoinSubscriber { stamp: Stamp, id: SubscriberId, detail: Detail, mode: Mode },
     /// `S`, along the snake, with the number of publishers that have matched so far.
     Subscribe { traversal: Traversal, address: Address, categories: Categories<'a>, matches: u32 },
     /// From a matching publisher, at this `position` on the snake, to the subscriber.
@@ -179,12 +182,25 @@ pub enum Message<'a> {
     Receipt,
     /// To the coordinator, from a publisher that has no more articles for its `C`.
     Traffic { batch: BatchNumber, node: NodeId, traffic: Traffic },
+    /// All that concerns relays, exclusives and pulling. It is boxed to keep the others small.
+    Delivery(#[serde(borrow)] Box<Delivery<'a>>),
+}
+
+impl<'a> Message<'a> {
+    /// The message, if it is one of reliable delivery.
+    pub fn delivery(&self) -> Option<&Delivery<'a>> {
+        match self {
+            Self::Delivery(delivery) => Some(delivery),
+            _ => None,
+        }
+    }
 }
 
 impl Tagged for Message<'_> {
     fn kind(&self) -> &'static str {
         match self {
             Self::Lock { message, .. } => message.kind(),
+            Self::Delivery(delivery) => delivery.kind(),
             _ => self.into(),
         }
     }
@@ -195,6 +211,10 @@ impl Tagged for Message<'_> {
             Self::Notified { events, .. } => events.len() as u64,
             _ => 1,
         }
+    }
+
+    fn is_routine(&self) -> bool {
+        self.delivery().is_some_and(Tagged::is_routine)
     }
 }
 
@@ -233,6 +253,7 @@ impl fmt::Display for Message<'_> {
                 write!(f, "lock={} category={category} articles={articles}", setup.algorithm)
             }
             Self::Lock { message, .. } => message.fmt(f),
+            Self::Delivery(delivery) => delivery.fmt(f),
             Self::LockedArticle { category, number, .. } => {
                 write!(f, "category={category} number={number}")
             }

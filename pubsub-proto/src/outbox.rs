@@ -114,6 +114,13 @@ impl<'a, P: Protocol> Outbox<'a, P> {
         }
     }
 
+    /// In a trace, puts what follows in the later of this call's chapter and `latest`, which then
+    /// is that one. A node that acts on a beat would otherwise stay in its first chapter for ever.
+    pub fn keep_up_with(&mut self, latest: &mut Chapter) {
+        *latest = self.desk.chapter.max(*latest);
+        self.desk.chapter = *latest;
+    }
+
     #[inline]
     fn tell_witness(&mut self, receivers: &[Address], message: &P::Message<'_>) {
         if let Some(witness) = &mut self.witness {

@@ -3,10 +3,12 @@
 use std::io::Write;
 
 use pubsub_grid::Coord;
+use serde::ser::SerializeStruct;
 use serde::{Deserialize, Serialize, Serializer};
 
 use crate::event::BadLine;
-use crate::{CategoryId, IdList, PublisherId, Rank, SubscriberId};
+use crate::relay::{Milliseconds, Notice, Recovery, Tree};
+use crate::{CategoryId, IdList, PublisherId, Rank, RegionId, RelayId, SubscriberId};
 
 /// What the nodes of [`PubSub`](crate::PubSub) give to their sinks.
 #[derive(Debug)]
@@ -15,13 +17,17 @@ pub enum Output<'a> {
     Record(u64, Record<'a>),
     /// A line that was not run.
     BadLine(&'a BadLine),
-    /// Every event so far is done and more input is awaited, so nothing should be held back.
+    /// Every event so far is done, and input or time is awaited, so nothing should be held back.
     CaughtUp,
-    /// A subscriber's next article, in event order, on the subscriber's rank.
+    /// A subscriber's next article, on the subscriber's rank.
     Article(SubscriberId, Article<'a>),
     /// The subscriber is leaving. Its articles must be stored now, since its id may join again on
     /// another rank.
     InboxClosed(SubscriberId),
+    /// Something about reliable delivery that the user should know.
+    Notice(&'a Notice),
+    /// The node has taken a step to recover from a fault, real or suspected.
+    Recovery(Recovery),
 }
 
 /// One printed line.
@@ -48,6 +54,29 @@ pub enum Record<'a> {
     PublisherCounts(&'a PublisherCounts),
     /// A subscriber's answer to `G`.
     SubscriberCounts(&'a SubscriberCounts),
+    /// The result of `X`. With relays it has those that the article passed: none if it still waits.
+    Exclusive {
+        publisher: PublisherId,
+        category: CategoryId,
+        subscriber: SubscriberId,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        via: Option<&'a [RelayId]>,
+    },
+    /// The result of `FETCH`.
+    Fetched { subscriber: SubscriberId, count: u64 },
+    /// One region's answer to `ROUTES`.
+    Tree {
+        region: RegionId,
+        #[serde(flatten, serialize_with = "in_milliseconds")]
+        tree: &'a Tree,
+    },
+}
+
+fn in_milliseconds<S: Serializer>(tree: &&Tree, serializer: S) -> Result<S::Ok, S::Error> {
+    let mut fields = serializer.serialize_struct("Tree", 2)?;
+    fields.serialize_field("weight", &Milliseconds(tree.weight).get())?;
+    fields.serialize_field("links", &tree.links)?;
+    fields.end()
 }
 
 impl Record<'_> {

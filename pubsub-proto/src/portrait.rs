@@ -20,6 +20,31 @@ pub struct Portrait {
     pub has_token: bool,
     /// An arrow is drawn to this node, to show a tree.
     pub parent: Option<Address>,
+    /// Its links as it sees them, if it works at a [`Place::Station`].
+    pub ties: Vec<Tie>,
+}
+
+/// One end of a link between two stations.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Tie {
+    /// The far end.
+    pub station: u32,
+    /// How the link is drawn.
+    pub state: TieState,
+    /// Such as its weight.
+    pub label: String,
+}
+
+/// What a node thinks of a link.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TieState {
+    /// It is part of the tree.
+    Used,
+    /// It works, and the tree does without it.
+    Spare,
+    /// It does not work.
+    Dead,
 }
 
 /// Where a node is drawn.
@@ -30,6 +55,15 @@ pub enum Place {
     Hub,
     /// On the grid, linked to its neighbours.
     Cell(Coord),
+    /// In a network of its own, where each station has a primary and a standby.
+    Station {
+        /// The stations of a region are drawn together.
+        region: u32,
+        /// What [`Tie`]s call it.
+        station: u32,
+        /// Which of the two this is.
+        is_standby: bool,
+    },
     /// In a list beside the grid.
     #[default]
     Side,

@@ -32,6 +32,11 @@ pub trait Tagged: Display {
     fn weight(&self) -> u64 {
         1
     }
+
+    /// Whether it is sent on a beat, like a keep-alive, whatever happens. A trace leaves it out.
+    fn is_routine(&self) -> bool {
+        false
+    }
 }
 
 /// One participant of a protocol.

@@ -28,6 +28,10 @@ pub enum LineKind {
     PublisherCounts,
     /// A subscriber's line of `G`.
     SubscriberCounts,
+    /// The line of `X`. With relays, ` via` and the article's path follow it.
+    Exclusive,
+    /// The line of `FETCH`.
+    Fetched,
 }
 
 /// The most numbers that a line has, apart from a list of subscribers.
@@ -46,6 +50,8 @@ impl LineKind {
             Self::Left => &["sid", "rank", "received"],
             Self::PublisherCounts => &["pid", "subscribers", "published"],
             Self::SubscriberCounts => &["sid", "publishers", "received"],
+            Self::Exclusive => &["pid", "cid", "sid"],
+            Self::Fetched => &["sid", "count"],
         }
     }
 
@@ -75,6 +81,10 @@ impl LineKind {
             Self::SubscriberCounts => {
                 "subscriber {sid}: publishers={publishers} received={received}"
             }
+            Self::Exclusive => {
+                "publisher {pid} sent an exclusive in category {cid} to subscriber {sid}"
+            }
+            Self::Fetched => "subscriber {sid} fetched {count}",
         }
     }
 }
@@ -90,11 +100,12 @@ pub struct Line<'a> {
     pub list: IdList<'a, SubscriberId>,
 }
 
-impl<'a> From<&'a Record<'_>> for Line<'a> {
+impl<'a> Line<'a> {
+    /// The line of a record. Those of `ROUTES` have no template.
     #[inline]
-    fn from(record: &'a Record<'_>) -> Self {
+    pub fn of(record: &'a Record<'_>) -> Option<Self> {
         let line = |kind, numbers| Line { kind, numbers, list: IdList::default() };
-        match *record {
+        Some(match *record {
             Record::PublisherJoined { publisher, rank, cell } => line(
                 LineKind::PublisherJoined,
                 [publisher.0, rank.0.into(), cell.x, cell.y].map(u64::from),
@@ -126,7 +137,14 @@ impl<'a> From<&'a Record<'_>> for Line<'a> {
                 LineKind::SubscriberCounts,
                 [counts.subscriber.0.into(), counts.publishers, counts.received, 0],
             ),
-        }
+            Record::Exclusive { publisher, category, subscriber, .. } => {
+                line(LineKind::Exclusive, [publisher.0, category.0, subscriber.0, 0].map(u64::from))
+            }
+            Record::Fetched { subscriber, count } => {
+                line(LineKind::Fetched, [subscriber.0.into(), count, 0, 0])
+            }
+            Record::Tree { .. } => return None,
+        })
     }
 }
 
@@ -209,11 +227,31 @@ impl Wording {
         &self.templates[kind as usize]
     }
 
-    /// Appends the line and its line break.
+    /// Appends the record's line and its line break.
     #[inline]
-    pub fn write(&self, line: &Line<'_>, buffer: &mut Vec<u8>) {
-        let template = self.template(line.kind);
-        for piece in template {
+    pub fn write(&self, record: &Record<'_>, buffer: &mut Vec<u8>) {
+        if let Some(line) = Line::of(record) {
+            if self.template(line.kind).is_empty() {
+                return;
+            }
+            self.fill(&line, buffer);
+        }
+        match *record {
+            Record::Exclusive { via: Some([]), .. } => buffer.extend(b" via none yet"),
+            Record::Exclusive { via: Some(path), .. } => {
+                buffer.extend(format!(" via {}", IdList::from_iter(path.to_vec())).bytes());
+            }
+            Record::Tree { region, tree } => {
+                buffer.extend(format!("region {region} tree: {tree}").bytes());
+            }
+            _ => {}
+        }
+        buffer.push(b'\n');
+    }
+
+    #[inline]
+    fn fill(&self, line: &Line<'_>, buffer: &mut Vec<u8>) {
+        for piece in self.template(line.kind) {
             match piece {
                 Piece::Text(text) => text.append_to(buffer),
                 Piece::Number(place) => {
@@ -229,17 +267,6 @@ impl Wording {
                 }
             }
         }
-        if !template.is_empty() {
-            buffer.push(b'\n');
-        }
-    }
-
-    /// The line as a string, without its line break.
-    pub fn text(&self, line: &Line<'_>) -> String {
-        let mut buffer = Vec::new();
-        self.write(line, &mut buffer);
-        buffer.pop();
-        String::from_utf8(buffer).expect("templates and digits are text")
     }
 }
 

@@ -13,7 +13,12 @@ use pubsub_proto::message::{
 };
 use pubsub_proto::output::{Detail, PublishedIn, PublisherCounts, ReceivedIn, SubscriberCounts};
 use pubsub_proto::process::Chapter;
-use pubsub_proto::{Address, CategoryId, PublisherId, Rank, SubscriberId, Tagged};
+use pubsub_proto::relay::{
+    Crossing, Delivery, Gateway, Goods, Label, Mode, Parcel, Sequence, Site, Slip, Stop, Term,
+};
+use pubsub_proto::{
+    Address, CategoryId, PublisherId, Rank, RegionId, RelayId, SubscriberId, Tagged,
+};
 
 const FROM: (Address, Chapter) = (Address::new(Rank(1), 2), Chapter(3));
 
@@ -33,6 +38,16 @@ fn with_one_of_each_kind<T>(take: impl FnOnce(&[Message<'_>]) -> T) -> T {
     };
     let mut bundler = Bundler::default();
     bundler.push(Item { index: stamp.index, number: 1, body: b"hi" });
+    let site = Site { region: RegionId(1), relay: RelayId(10) };
+    let mode = Mode { gateway: Some(Gateway { site, address }), pulls: true };
+    let goods = Some(Goods { publisher, category, count: 1, exclusive_line: Some(6) });
+    let slip = Slip::Bundle { place: Sequence(3), closes: true };
+    let parcel = Parcel {
+        label: Label { sender: address, site, goods, trail: vec![site.relay] },
+        stops: vec![Stop { node: address, site, slip }].into(),
+        bundle: b"hi",
+    };
+    let crossing = Crossing::Parcel { id: 1, parcel };
     let join = PublisherJoin {
         stamp,
         after,
@@ -43,6 +58,7 @@ fn with_one_of_each_kind<T>(take: impl FnOnce(&[Message<'_>]) -> T) -> T {
         neighbours: vec![(Direction::Left, address)],
         standing: vec![Subscription { subscriber, address, topics: 1 }],
         detail,
+        mode,
     };
     let published = vec![PublishedIn { category, subscribers: 1, published: 2 }];
     let received = vec![ReceivedIn { category, received: 2 }];
@@ -51,7 +67,7 @@ fn with_one_of_each_kind<T>(take: impl FnOnce(&[Message<'_>]) -> T) -> T {
         Message::Greet { side: Direction::Up },
         Message::Welcome,
         Message::Adopted { stamp, publisher },
-        Message::JoinSubscriber { stamp, id: subscriber, detail },
+        Message::JoinSubscriber { stamp, id: subscriber, detail, mode },
         Message::Subscribe { traversal, address, categories: categories(), matches: 1 },
         Message::Registered { stamp, publisher, position: 1 },
         Message::Matches { stamp, matches: 1 },
@@ -91,6 +107,7 @@ fn with_one_of_each_kind<T>(take: impl FnOnce(&[Message<'_>]) -> T) -> T {
         },
         Message::Ack { batch, count: 2, wants_watermark: true },
         Message::Watermark { batch },
+        Delivery::Link { relay: site.relay, term: Term(2), crossing }.into(),
     ])
 }
 

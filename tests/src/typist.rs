@@ -54,11 +54,21 @@ impl Typist {
     }
 
     /// The exit code. Standard input stays open meanwhile.
-    pub fn end(mut self, scratch: &Scratch) -> Option<i32> {
-        wait_until("the run has ended", || self.child.try_wait().unwrap().is_some());
-        scratch.assert_nothing_is_left();
-        self.child.wait().unwrap().code()
+    pub fn end(self, scratch: &Scratch) -> Option<i32> {
+        exit_code(self.child, scratch)
     }
+
+    /// Ends standard input, and gives the exit code.
+    pub fn hang_up(self, scratch: &Scratch) -> Option<i32> {
+        drop(self.keyboard);
+        exit_code(self.child, scratch)
+    }
+}
+
+fn exit_code(mut child: Child, scratch: &Scratch) -> Option<i32> {
+    wait_until("the run has ended", || child.try_wait().unwrap().is_some());
+    scratch.assert_nothing_is_left();
+    child.wait().unwrap().code()
 }
 
 /// Sends a signal, such as `KILL`, to a process.

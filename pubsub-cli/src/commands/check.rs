@@ -55,6 +55,7 @@ impl Check {
                 }));
             }
         })?;
+        checker.finish().into_iter().for_each(|bad_line| report(Err(bad_line.into())));
         let summary = checker.summary();
         let ranks = summary.ranks_for_one_node_each();
         writeln!(

@@ -6,6 +6,7 @@ use pubsub_coordinator::Checker;
 use pubsub_lab::explore::events::Events;
 use pubsub_lab::explore::mutex::Mutex;
 use pubsub_lab::explore::paths::Paths;
+use pubsub_lab::explore::relays::Relays;
 use pubsub_lab::explore::{SavedFailure, Scenario};
 use pubsub_runtime::Status;
 use pubsub_runtime::engine::Watch;
@@ -45,6 +46,8 @@ enum Protocol {
     Mutex(super::mutex::ExploreMutex),
     /// Explore the work pool's termination detectors
     Paths(super::paths::ExplorePaths),
+    /// Explore reliable delivery, on generated networks with generated faults
+    Relays(ExploreOptions),
 }
 
 impl Explore {
@@ -52,6 +55,7 @@ impl Explore {
         match &self.protocol {
             Some(Protocol::Mutex(command)) => command.run(),
             Some(Protocol::Paths(command)) => command.run(),
+            Some(Protocol::Relays(options)) => options.explore(Relays::generated),
             None => self.events(),
         }
     }
@@ -65,8 +69,12 @@ impl Explore {
             (None, None) => self.options.explore(|seed| Events::generated(self.events, seed)),
             (None, Some(file)) => {
                 let text: Arc<str> = file.open()?.into_text()?.into();
-                Checker::check_all(&text).map_err(|bad_line| refusal(file, *bad_line))?;
-                self.options.explore(|seed| Events::drawn(text.clone(), seed))
+                let summary =
+                    Checker::check_all(&text).map_err(|bad_line| refusal(file, *bad_line))?;
+                match summary.has_relays {
+                    true => self.options.explore(|seed| Relays::drawn(text.clone(), seed)),
+                    false => self.options.explore(|seed| Events::drawn(text.clone(), seed)),
+                }
             }
         }
     }
@@ -83,6 +91,9 @@ impl Explore {
             }
             Mutex::NAME => replay::<Mutex>(&saved.open().map_err(unusable)?, title, &watch, trace),
             Paths::NAME => replay::<Paths>(&saved.open().map_err(unusable)?, title, &watch, trace),
+            Relays::NAME => {
+                replay::<Relays>(&saved.open().map_err(unusable)?, title, &watch, trace)
+            }
             _ => Err(unusable(pubsub_lab::explore::SavedError::Unknown)),
         }
     }

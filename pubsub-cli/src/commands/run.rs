@@ -11,6 +11,7 @@ use pubsub_runtime::launch::{Job, Launch};
 use crate::messages::{self, Console};
 use crate::options::{EngineOptions, FormatName, WordingOption};
 use crate::progress::Progress;
+use crate::remarks::Remarks;
 use crate::tracing::TraceOptions;
 
 #[derive(Debug, Args)]
@@ -100,17 +101,19 @@ impl Job for Run {
             inbox: self.inbox.as_deref(),
             watch: &watch,
         };
-        let mut status = Status::Done;
+        let process_ids = self.stats.then(|| engine.process_ids().to_vec());
+        let mut remarks = Remarks::new(&self.file, process_ids);
         let progress = Progress::of(streams.as_ref());
-        let mut report = run.run(engine, streams, &mut |bad_line| {
-            progress.aside(|| messages::bad_line(&self.file, bad_line));
-            status = Status::BadInput;
-        })?;
+        let mut report =
+            run.run(engine, streams, &mut |remark| progress.aside(|| remarks.show(remark)))?;
         drop(progress);
         trace.map(|trace| trace.write(self.file.to_string(), None, &mut report)).transpose()?;
         if self.stats && is_root {
-            messages::stats(&report, &[("deliveries", report.count("article"))]);
+            messages::stats(
+                &report,
+                &[("deliveries", report.count("article") + remarks.in_parcels)],
+            );
         }
-        Ok(status)
+        Ok(remarks.status)
     }
 }

@@ -5,6 +5,7 @@ use super::NOT_TEXT;
 use crate::problem::{Fault, Problem};
 
 /// Walks over the fields of one line.
+#[derive(Clone)]
 pub(super) struct Fields<'a> {
     line: &'a str,
     at: usize,
@@ -101,6 +102,17 @@ impl<'a> Fields<'a> {
         digits.parse().map(Some).map_err(|_| Problem::with_number(word).at(span))
     }
 
+    /// Whether the next field is this word, in either case.
+    pub(super) fn is_at(&mut self, keyword: &str) -> bool {
+        self.peek().is_some_and(|first| first.is_ascii_alphabetic())
+            && self.clone().word().0.eq_ignore_ascii_case(keyword)
+    }
+
+    /// Moves past the next field if it is this word, and tells whether it was.
+    pub(super) fn skips(&mut self, keyword: &str) -> bool {
+        self.is_at(keyword) && !self.word().0.is_empty()
+    }
+
     /// The JSON string that [`Self::peek`] found the start of.
     pub(super) fn quoted(&mut self) -> Result<Cow<'a, str>, Fault> {
         let rest = self.rest();
@@ -133,7 +145,7 @@ impl<'a> Fields<'a> {
         self.at..self.line.len()
     }
 
-    fn rest(&self) -> &'a str {
+    pub(super) fn rest(&self) -> &'a str {
         &self.line[self.at..]
     }
 }

@@ -1,6 +1,7 @@
 //! From the bytes of a file to events: [`TextChunks`] decodes, [`Lines`] splits and numbers, and
 //! [`parse`] reads one line.
 
+mod delivery;
 mod fields;
 mod lines;
 mod parse;

@@ -32,12 +32,12 @@ fn event(line: &str) -> Result<Option<Event<'_>>, Fault> {
             Event::Publish(line.number()?, line.number()?, line.body()?)
         }
         "J" | "j" => {
-            line.form = "J publisher category…";
-            Event::JoinPublisher(line.number()?, line.categories()?)
+            line.form = "J publisher category… [AT relay] [PULL]";
+            Event::JoinPublisher(line.number()?, line.categories()?, line.attachment()?)
         }
         "T" | "t" => {
-            line.form = "T subscriber";
-            Event::JoinSubscriber(line.number()?)
+            line.form = "T subscriber [AT relay] [PULL]";
+            Event::JoinSubscriber(line.number()?, line.attachment()?)
         }
         "S" | "s" => {
             line.form = "S subscriber category…";
@@ -55,13 +55,17 @@ fn event(line: &str) -> Result<Option<Event<'_>>, Fault> {
             line.form = "C algorithm category publisher…";
             line.contention()?
         }
+        "X" | "x" => {
+            line.form = "X publisher category subscriber [\"body\"]";
+            Event::Exclusive(line.number()?, line.number()?, line.number()?, line.body()?)
+        }
         _ if name.eq_ignore_ascii_case("GRID") => {
             line.form = "GRID width height";
             Event::Grid(grid(line.number()?, line.number()?)?)
         }
         // A spreadsheet's hint at its separator, and a comment that it has put in quotes.
         _ if name == "sep=" || line.fields.is_quoted_comment(&span) => return Ok(None),
-        _ => return Err(Problem::with_name(name).at(span)),
+        _ => line.delivery_event(name)?.ok_or_else(|| Problem::with_name(name).at(span))?,
     };
     line.end().map(|()| Some(event))
 }
@@ -72,21 +76,23 @@ fn grid(width: u32, height: u32) -> Result<Grid, Fault> {
 }
 
 /// The fields after an event's name, and how a message should say that the event is written.
-struct EventLine<'a> {
-    fields: Fields<'a>,
-    form: &'static str,
+pub(super) struct EventLine<'a> {
+    pub(super) fields: Fields<'a>,
+    pub(super) form: &'static str,
 }
 
 impl<'a> EventLine<'a> {
     #[inline]
-    fn number<T: From<u32>>(&mut self) -> Result<T, Fault> {
+    pub(super) fn number<T: From<u32>>(&mut self) -> Result<T, Fault> {
         let number = self.fields.number()?.map(T::from);
         number.ok_or_else(|| Problem::TooFewFields(self.form).at(WHOLE_LINE))
     }
 
     fn categories(&mut self) -> Result<Categories<'static>, Fault> {
         let mut categories = vec![self.number()?];
-        while let Some(category) = self.fields.number()?.map(From::from) {
+        while !self.is_at_attachment()
+            && let Some(category) = self.fields.number()?.map(From::from)
+        {
             if let Err(place) = categories.binary_search(&category) {
                 categories.insert(place, category);
             }
@@ -126,7 +132,7 @@ impl<'a> EventLine<'a> {
     fn end(&mut self) -> Result<(), Fault> {
         match self.fields.peek() {
             None => Ok(()),
-            Some(b'"') if self.form.ends_with(']') => {
+            Some(b'"') if self.form.ends_with("\"]") => {
                 Err(Problem::QuoteInBody.at(self.fields.remainder()))
             }
             Some(_) => Err(Problem::TooManyFields(self.form).at(self.fields.remainder())),

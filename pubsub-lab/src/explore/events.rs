@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 
 use super::mutex::OrderLog;
 use super::{Played, Scenario, without_runs};
-use crate::generate::{Recipe, Shape};
+use crate::generate::{DeliveryRecipe, Recipe, Shape};
 use crate::model::Model;
 
 /// One way to run one file.
@@ -52,10 +52,27 @@ impl Events {
         }
     }
 
-    /// A generated file of about `events` events. Every fourth has `C` among them.
+    /// A generated file of about `events` events. Every fourth has `C` among them, and every eighth
+    /// `X`, `POLL` and `FETCH`.
     pub fn generated(events: u64, seed: u64) -> Self {
+        if seed % 8 == 5 {
+            let (articles, others) = (events / 2, events / 2);
+            let recipe = DeliveryRecipe::drawn(seed);
+            let recipe =
+                DeliveryRecipe { regions: 0, relays: 0, faults: 0, articles, others, ..recipe };
+            return Self::drawn(recipe.text().into(), seed);
+        }
         let shape = if seed % 4 == 3 { Shape::Contended } else { Shape::Mixed };
         Self::drawn(Recipe { shape, ..Recipe::drawn(events, seed) }.text().into(), seed)
+    }
+
+    pub(super) fn settings(&self) -> Settings {
+        Settings {
+            limits: Limits::events(self.window),
+            seed: self.seed,
+            detail: Detail { articles: self.inboxes, categories: self.json },
+            ..Settings::new(self.ranks)
+        }
     }
 
     /// As [`Scenario::play`], with nodes that `alter` may replace or wrap.
@@ -65,13 +82,7 @@ impl Events {
         watch: &Watch,
         alter: impl for<'a> FnOnce(Cast<'a, PubSub>) -> Cast<'a, PubSub>,
     ) -> Played {
-        let detail = Detail { articles: self.inboxes, categories: self.json };
-        let settings = Settings {
-            limits: Limits::events(self.window),
-            seed: self.seed,
-            detail,
-            ..Settings::new(self.ranks)
-        };
+        let settings = self.settings();
         let mut expected =
             Transcript::new(if self.json { Format::Json } else { Format::default() });
         let mut actual = OrderLog::new(expected.clone());
@@ -80,7 +91,7 @@ impl Events {
             simulated::run(cast, &mut actual, &Watch { count: true, ..watch.clone() }, schedule);
 
         let (entry_orders, disagreement) = actual.entry_orders();
-        let modelled = Model::new(self.ranks, detail)
+        let modelled = Model::new(self.ranks, settings.detail)
             .following(entry_orders)
             .run(once(self.file.to_string()), &mut |output| expected.emit(output));
         expected.bad_lines.extend(modelled.err().map(|bad_line| *bad_line));
@@ -97,6 +108,9 @@ impl Events {
             ("watermark", "a watermark"),
             ("left", "a departure"),
             ("contend", "a C"),
+            ("exclusive", "an X"),
+            ("poll", "a POLL"),
+            ("fetch", "a FETCH"),
         ];
         let seen = rare
             .into_iter()
@@ -174,7 +188,11 @@ fn difference(expected: &Transcript, actual: &Transcript) -> Option<String> {
     };
     let found =
         first_difference("the output", &expected.printed, &actual.printed).or_else(in_inboxes);
-    Some(found.unwrap_or_else(|| "the run and the model refuse different lines".to_owned()))
+    let otherwise = match expected.stranded == actual.stranded {
+        true => "the run and the model refuse different lines",
+        false => "the run and the model list different articles as outstanding",
+    };
+    Some(found.unwrap_or_else(|| otherwise.to_owned()))
 }
 
 fn first_difference(name: &str, expected: &[u8], actual: &[u8]) -> Option<String> {

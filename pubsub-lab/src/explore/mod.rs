@@ -6,6 +6,7 @@ pub mod events;
 pub mod mutex;
 pub mod paths;
 mod quiet;
+pub mod relays;
 mod saved;
 mod shrink;
 

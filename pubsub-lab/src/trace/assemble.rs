@@ -49,6 +49,7 @@ impl Trace {
             }
         }
         assembly.trace.chapters.sort_by_key(|chapter| chapter.number);
+        assembly.trace.chapters.dedup_by_key(|chapter| chapter.number);
         Trace { title, chapter_noun, ..assembly.trace }
     }
 }
@@ -105,12 +106,13 @@ impl Assembly {
     }
 
     fn portray(&mut self, address: Address, portrait: Portrait) {
-        let Portrait { name, place, status, mood, has_token, parent } = portrait;
+        let Portrait { name, place, status, mood, has_token, parent, ties } = portrait;
         let look = Look {
             from: self.now,
             status,
             mood,
             has_token,
+            ties,
             parent: parent.map(|parent| self.node(parent)),
         };
         let index = self.node(address);

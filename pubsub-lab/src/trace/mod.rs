@@ -9,7 +9,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use pubsub_proto::Rank;
-use pubsub_proto::portrait::{Mood, Place};
+use pubsub_proto::portrait::{Mood, Place, Tie};
 use pubsub_proto::process::Chapter as ChapterNumber;
 use pubsub_runtime::engine::TraceLimits;
 use serde::Serialize;
@@ -107,6 +107,8 @@ pub struct Look {
     mood: Mood,
     has_token: bool,
     parent: Option<usize>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    ties: Vec<Tie>,
 }
 
 /// A part of the run, such as one line of an event file.

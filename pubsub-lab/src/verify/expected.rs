@@ -73,8 +73,10 @@ impl Expected {
         let (keys, numbers, due, lives, latest_life) = Default::default();
         let mut expected = Expected { wording, keys, numbers, due, lives, latest_life };
         Model::new(RankCount::MIN, Detail::default()).run(events, &mut |output| {
-            if let Output::Record(event_line, record) = output {
-                expected.add(*event_line, &record.into());
+            if let Output::Record(event_line, record) = output
+                && let Some(line) = Line::of(record)
+            {
+                expected.add(*event_line, &line);
             }
         })?;
         Ok(expected)

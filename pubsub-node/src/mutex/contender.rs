@@ -208,6 +208,7 @@ impl Process<Trial> for Contender {
             mood: view.mood(),
             has_token: view.has_token,
             parent: view.parent.map(|parent| self.seating.address(parent)),
+            ..Portrait::default()
         }
     }
 }

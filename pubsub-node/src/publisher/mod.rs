@@ -7,6 +7,7 @@
 
 mod audience;
 mod contest;
+mod delivery;
 mod links;
 pub(crate) mod outlet;
 mod sequencer;
@@ -17,13 +18,16 @@ use pubsub_proto::event::Categories;
 use pubsub_proto::message::{Message, PublisherJoin, Stamp, Subscription, Traversal, Traversals};
 use pubsub_proto::output::{Detail, PublisherCounts};
 use pubsub_proto::portrait::{Place, Portrait};
-use pubsub_proto::{Address, CategoryId, Outbox, Process, PubSub, PublisherId, Tagged};
+use pubsub_proto::relay::Exclusive;
+use pubsub_proto::{Address, CategoryId, Outbox, Process, PubSub, PublisherId, Tagged, Timer};
 
 use self::contest::Contests;
+use self::delivery::outlet;
 use self::links::{Cargo, Links};
 use self::sequencer::Sequencer;
 use self::topics::{Change, Topics};
 use crate::acks::Acks;
+use crate::relay::Courier;
 
 /// Publishes articles to the subscribers of its categories, and routes `S` and `L` over the grid.
 #[derive(Debug)]
@@ -40,6 +44,8 @@ pub struct Publisher {
     acks: Acks,
     /// Made at its first `C`.
     contests: Option<Box<Contests>>,
+    /// If it has a relay, or pulls.
+    courier: Option<Box<Courier>>,
 }
 
 /// An event that comes straight from the coordinator. A body is copied only if it must wait.
@@ -47,6 +53,7 @@ pub struct Publisher {
 enum Order<Body> {
     Publish(Stamp, CategoryId, Body),
     Count(Stamp),
+    Exclusive(Box<Exclusive<'static>>),
 }
 
 impl Publisher {
@@ -64,6 +71,7 @@ impl Publisher {
             sequencer: Sequencer::starting_at(join.after),
             acks: Acks::default(),
             contests: None,
+            courier: Courier::for_mode(join.id, join.mode),
         }
     }
 
@@ -73,7 +81,7 @@ impl Publisher {
             out.send(neighbour, &Message::Greet { side: direction.opposite() });
         }
         for &subscription in &join.standing {
-            self.topics.apply(Change::Add(subscription), out);
+            self.topics.apply(Change::Add(subscription), &mut outlet(&mut self.courier, out));
         }
         let adopted = join.standing.iter().map(|standing| standing.address).collect();
         out.send_all(&adopted, &Message::Adopted { stamp: join.stamp, publisher: self.id });
@@ -124,22 +132,31 @@ impl Publisher {
 
     fn visit(&mut self, traversal: &Traversal, change: Change, out: &mut Outbox<'_, PubSub>) {
         self.sequencer.add_change(traversal.after, change);
-        while let Some(order) = self.sequencer.next_order(|change| self.topics.apply(change, out)) {
+        while let Some(order) = self
+            .sequencer
+            .next_order(|change| self.topics.apply(change, &mut outlet(&mut self.courier, out)))
+        {
             self.carry_out(order, out);
         }
         // With no order to come, changes would pile up for ever.
         let finished = Traversals(traversal.finished.0 + u64::from(traversal.stamp.leading));
-        self.sequencer.advance_to(finished, |change| self.topics.apply(change, out));
+        self.sequencer.advance_to(finished, |change| {
+            self.topics.apply(change, &mut outlet(&mut self.courier, out))
+        });
     }
 
     #[inline]
     fn on_order(&mut self, after: Traversals, order: Order<&[u8]>, out: &mut Outbox<'_, PubSub>) {
-        if self.sequencer.admits(after, |change| self.topics.apply(change, out)) {
+        if self
+            .sequencer
+            .admits(after, |change| self.topics.apply(change, &mut outlet(&mut self.courier, out)))
+        {
             return self.carry_out(order, out);
         }
         let kept = match order {
             Order::Publish(stamp, category, body) => Order::Publish(stamp, category, body.into()),
             Order::Count(stamp) => Order::Count(stamp),
+            Order::Exclusive(exclusive) => Order::Exclusive(exclusive),
         };
         self.sequencer.hold_order(after, kept);
     }
@@ -147,10 +164,14 @@ impl Publisher {
     #[inline]
     fn carry_out(&mut self, order: Order<impl AsRef<[u8]>>, out: &mut Outbox<'_, PubSub>) {
         match order {
-            Order::Publish(stamp, category, body) => {
-                self.topics.publish(stamp, category, body.as_ref(), out)
-            }
+            Order::Publish(stamp, category, body) => self.topics.publish(
+                stamp,
+                category,
+                body.as_ref(),
+                &mut outlet(&mut self.courier, out),
+            ),
             Order::Count(stamp) => self.count(stamp, out),
+            Order::Exclusive(exclusive) => self.send_exclusive(&exclusive, out),
         }
     }
 
@@ -202,12 +223,18 @@ impl Process<PubSub> for Publisher {
                 self.on_order(after, Order::Publish(stamp, category, body), out);
             }
             Message::Count { stamp, after } => self.on_order(after, Order::Count(stamp), out),
+            Message::Delivery(ref delivery) => self.on_delivery(delivery, out),
             _ => self.on_contest(message, out),
         }
     }
 
+    fn on_timer(&mut self, _timer: Timer, out: &mut Outbox<'_, PubSub>) {
+        self.courier.iter_mut().for_each(|courier| courier.on_timer(out));
+    }
+
     fn on_idle(&mut self, out: &mut Outbox<'_, PubSub>) {
-        self.topics.send_all(out);
+        self.flush(out);
+        self.courier.iter_mut().for_each(|courier| courier.on_idle(out));
         self.acks.send(out);
         if let Some(contests) = &mut self.contests {
             contests.report(out);
@@ -226,6 +253,7 @@ impl Process<PubSub> for Publisher {
             ),
             ..Portrait::default()
         };
+        self.courier.iter().for_each(|courier| portrait.status.insert_str(0, &courier.describe()));
         self.contests.iter().for_each(|contests| contests.paint(&mut portrait));
         portrait
     }

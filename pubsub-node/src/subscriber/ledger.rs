@@ -6,7 +6,10 @@ use pubsub_proto::bundle::{Bundle, Item};
 use pubsub_proto::id::EventIndex;
 use pubsub_proto::message::{BatchNumber, Stamp};
 use pubsub_proto::output::{Article, Detail, Output, ReceivedIn, SubscriberCounts};
-use pubsub_proto::{CategoryId, Outbox, PubSub, PublisherId, SubscriberId};
+use pubsub_proto::{CategoryId, Outbox, PubSub, PublisherId, SubscriberId, codec};
+
+use super::tray::Tray;
+use crate::relay::Piece;
 
 /// What a subscriber has received: settled totals, and a page for each batch that may still grow.
 ///
@@ -22,6 +25,8 @@ pub(super) struct Ledger {
     pages: VecDeque<Page>,
     /// A guess at the place of the next article's page.
     last_used: usize,
+    /// A pull subscriber's. Its articles are in `received`, and in no other total until fetched.
+    pub(super) tray: Option<Box<Tray>>,
 }
 
 #[derive(Debug, Default)]
@@ -43,10 +48,11 @@ struct HeldArticle {
 }
 
 impl Ledger {
-    pub(super) fn new(subscriber: SubscriberId, detail: Detail) -> Self {
+    pub(super) fn new(subscriber: SubscriberId, detail: Detail, pulls: bool) -> Self {
         Ledger {
             subscriber,
-            detail,
+            detail: if pulls { Detail { articles: true, categories: false } } else { detail },
+            tray: pulls.then(|| Box::new(Tray::new(detail))),
             received: 0,
             publishers: HashSet::new(),
             categories: BTreeMap::new(),
@@ -123,8 +129,58 @@ impl Ledger {
         self.received += u64::from(count);
         self.tally(self.detail.categories.then_some((category, count)));
         if self.detail.articles {
-            articles.for_each(|article| out.emit(&Output::Article(self.subscriber, article)));
+            articles.for_each(|article| self.hand_over(article, out));
         }
+    }
+
+    /// Takes a run of one publisher's bundles that came in parcels. No article that came directly
+    /// can be later: a file with relays has none, and without relays a `POLL` runs alone.
+    pub(super) fn add_run(&mut self, run: &[Piece], out: &mut Outbox<'_, PubSub>) {
+        self.settle(.., out);
+        let mut articles = Vec::new();
+        for Piece { goods, encoded, .. } in run {
+            let (publisher, category) = (goods.publisher, goods.category);
+            self.received += u64::from(goods.count);
+            self.tally(self.detail.categories.then_some((category, goods.count)));
+            if self.detail.articles {
+                let bundle: Bundle<'_> = codec::decode(encoded).expect("a publisher encoded it");
+                articles.extend(bundle.items().map(|Item { number, body, .. }| Article {
+                    publisher,
+                    category,
+                    number,
+                    body,
+                }));
+            }
+        }
+        articles.sort_by_key(|article| article.number);
+        articles.into_iter().for_each(|article| self.hand_over(article, out));
+    }
+
+    #[inline]
+    fn hand_over(&mut self, article: Article<'_>, out: &mut Outbox<'_, PubSub>) {
+        match &mut self.tray {
+            Some(tray) => tray.push(article),
+            None => out.emit(&Output::Article(self.subscriber, article)),
+        }
+    }
+
+    /// Takes the oldest articles from the tray, and tells how many.
+    pub(super) fn fetch(&mut self, most: Option<u32>, out: &mut Outbox<'_, PubSub>) -> u64 {
+        let mut tray = self.tray.take().expect("the coordinator checks that it pulls");
+        let (detail, count) = (tray.detail, tray.len().min(most.map_or(u64::MAX, u64::from)));
+        for waiting in (0..count).map_while(|_| tray.pop()) {
+            self.tally(detail.categories.then_some((waiting.article().category, 1)));
+            if detail.articles {
+                self.hand_over(waiting.article(), out);
+            }
+        }
+        tray.report(out);
+        self.tray = Some(tray);
+        count
+    }
+
+    pub(super) fn wants_bodies(&self) -> bool {
+        self.detail.articles
     }
 
     pub(super) fn add_publishers(
@@ -157,16 +213,13 @@ impl Ledger {
             self.tally(page.categories);
             page.articles.sort_by_key(|held| held.index);
             for held in page.articles {
-                out.emit(&Output::Article(
-                    self.subscriber,
-                    Article { body: &page.bodies[held.body], ..held.head },
-                ));
+                self.hand_over(Article { body: &page.bodies[held.body], ..held.head }, out);
             }
         }
     }
 
     pub(super) fn received(&self) -> u64 {
-        self.received
+        self.received - self.tray.as_ref().map_or(0, |tray| tray.len())
     }
 
     pub(super) fn publishers(&self) -> u64 {
@@ -178,7 +231,7 @@ impl Ledger {
         SubscriberCounts {
             subscriber: self.subscriber,
             publishers: self.publishers(),
-            received: self.received,
+            received: self.received(),
             categories: categories
                 .map(|(&category, &received)| ReceivedIn { category, received })
                 .collect(),

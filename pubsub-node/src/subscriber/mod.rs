@@ -2,19 +2,23 @@
 //!
 //! It cannot know that an earlier article is still on its way from another publisher. So it
 //! acknowledges what arrives, and lets its [`Ledger`] count and store it only when the coordinator
-//! says that everything before has arrived too.
+//! says that everything before has arrived too. What comes over relays, or from a pull publisher,
+//! passes its [`Mailbox`] instead.
 
 mod ledger;
+mod tray;
 
 use std::collections::BTreeMap;
 
 use pubsub_proto::message::{BatchNumber, Message, Stamp};
 use pubsub_proto::output::{Article, Detail, Output};
-use pubsub_proto::portrait::Portrait;
+use pubsub_proto::portrait::{Mood, Portrait};
+use pubsub_proto::relay::{Delivery, Mode};
 use pubsub_proto::{Address, Outbox, Process, PubSub, PublisherId, Rank, SubscriberId, Tagged};
 
 use self::ledger::Ledger;
 use crate::acks::Acks;
+use crate::relay::Mailbox;
 
 /// Receives the articles of its categories, in event order.
 #[derive(Debug)]
@@ -25,6 +29,9 @@ pub struct Subscriber {
     acks: Acks,
     only_counts: bool,
     streak: Option<Streak>,
+    /// Made when first needed.
+    mailbox: Option<Box<Mailbox>>,
+    has_left: bool,
 }
 
 /// Articles of one batch that have come in a row, and that the ledger and the acknowledgements do
@@ -46,15 +53,53 @@ type SnakePosition = u32;
 
 impl Subscriber {
     /// A subscriber with no subscriptions.
-    pub fn new(id: SubscriberId, detail: Detail) -> Self {
-        Subscriber {
+    pub fn new(id: SubscriberId, detail: Detail, mode: Mode) -> Self {
+        let mut subscriber = Subscriber {
             id,
-            ledger: Ledger::new(id, detail),
+            ledger: Ledger::new(id, detail, mode.pulls),
             subscribing: BTreeMap::new(),
             acks: Acks::default(),
-            only_counts: detail == Detail::default(),
+            only_counts: detail == Detail::default() && !mode.pulls,
             streak: None,
+            mailbox: None,
+            has_left: false,
+        };
+        if let Some(gateway) = mode.gateway {
+            subscriber.mailbox.get_or_insert_default().attach(gateway);
         }
+        subscriber
+    }
+
+    #[inline(never)]
+    fn on_delivery(&mut self, message: &Delivery<'_>, out: &mut Outbox<'_, PubSub>) {
+        let (mailbox, ledger) = (self.mailbox.get_or_insert_default(), &mut self.ledger);
+        match *message {
+            Delivery::Parcel(ref parcel) => {
+                let wants_bodies = ledger.wants_bodies();
+                mailbox.on_parcel(parcel, wants_bodies, out, |run, out| ledger.add_run(run, out));
+            }
+            Delivery::Attach(gateway) => mailbox.attach(gateway),
+            Delivery::Fetch { most } => {
+                let count = ledger.fetch(most, out);
+                out.send(Address::COORDINATOR, &Delivery::Fetched { count }.into());
+            }
+            Delivery::Recall => {
+                if let Some(tray) = &mut ledger.tray {
+                    tray.report(out);
+                    tray.list(self.id, out);
+                }
+                out.send(Address::COORDINATOR, &mailbox.recall().into());
+            }
+            _ => panic!("`{}` is not a message for a subscriber", message.kind()),
+        }
+    }
+
+    fn leave(&mut self, out: &mut Outbox<'_, PubSub>) {
+        // Relays may still bring duplicates, so the address must stay to drop them.
+        if self.mailbox.as_ref().is_none_or(|mailbox| mailbox.relay().is_none()) {
+            return out.retire();
+        }
+        (self.ledger, self.has_left) = (Ledger::new(self.id, Detail::default(), false), true);
     }
 
     fn end_streak(&mut self) {
@@ -130,8 +175,9 @@ impl Process<PubSub> for Subscriber {
                 out.emit(&Output::InboxClosed(self.id));
                 let received = self.ledger.received();
                 out.send(Address::COORDINATOR, &Message::Left { stamp, received });
-                out.retire();
+                self.leave(out);
             }
+            Message::Delivery(ref delivery) => self.on_delivery(delivery, out),
             _ => panic!("`{}` is not a message for a subscriber", message.kind()),
         }
     }
@@ -139,14 +185,18 @@ impl Process<PubSub> for Subscriber {
     fn on_idle(&mut self, out: &mut Outbox<'_, PubSub>) {
         self.end_streak();
         self.acks.send(out);
+        self.ledger.tray.iter_mut().for_each(|tray| tray.report(out));
+        self.mailbox.iter_mut().for_each(|mailbox| mailbox.send_receipts(out));
     }
 
     fn portrait(&self) -> Portrait {
         let (publishers, received) = (self.ledger.publishers(), self.ledger.received());
-        Portrait {
-            name: format!("subscriber {}", self.id),
-            status: format!("publishers {publishers}; received {received}"),
-            ..Portrait::default()
-        }
+        let mut status = format!("publishers {publishers}; received {received}");
+        let relay = self.mailbox.as_ref().and_then(|mailbox| mailbox.relay());
+        status.extend(relay.map(|relay| format!("; at relay {relay}")));
+        status.extend(self.ledger.tray.as_ref().map(|tray| format!("; {} to fetch", tray.len())));
+        let (status, mood) =
+            if self.has_left { ("left".to_owned(), Mood::Gone) } else { (status, Mood::Calm) };
+        Portrait { name: format!("subscriber {}", self.id), status, mood, ..Portrait::default() }
     }
 }

@@ -306,7 +306,9 @@ impl<'a, P: Protocol> Stage<'a, P> {
         }
         if let Some(recorder) = &mut self.recorder {
             recorder.node = address;
-            if let Call::Message(from, _) = call {
+            if let Call::Message(from, message) = call
+                && !message.is_routine()
+            {
                 recorder.received(node.chapter, from);
             }
         }

@@ -2,6 +2,7 @@
 //!
 //! All three drive the same host of nodes, and all carry encoded bytes.
 
+mod faults;
 mod host;
 mod local;
 #[cfg(feature = "mpi")]
@@ -15,6 +16,7 @@ use std::task::Waker;
 
 use pubsub_proto::{Address, Process, Protocol, Rank, RankCount, Sink};
 
+pub use self::faults::Fallible;
 use self::host::Host;
 pub use self::recorder::{Note, TraceLimits, TraceLog};
 pub use self::report::{Report, Watch};

@@ -129,6 +129,9 @@ fn shortened(text: impl Display) -> String {
 
 impl Witness for Recorder {
     fn sent(&mut self, chapter: Chapter, to: Address, message: &dyn Tagged) {
+        if message.is_routine() {
+            return;
+        }
         self.note(chapter, || Note::Sent {
             to,
             kind: message.kind().to_owned(),

@@ -1,11 +1,12 @@
 use std::io;
 use std::sync::{Arc, LazyLock};
 
-use pubsub_proto::event::BadLine;
 use pubsub_proto::output::{Output, Record};
+use pubsub_proto::relay::Notice;
 use pubsub_proto::wording::Wording;
 use pubsub_proto::{PubSub, Sink};
 
+use super::Remark;
 use super::repeats::Repeats;
 use crate::io::{Inboxes, Printer};
 
@@ -44,12 +45,13 @@ impl Format {
     /// The part of a line that depends on the record alone.
     fn close_line(&self, record: &Record<'_>, buffer: &mut Vec<u8>) {
         match self {
-            Format::Text(wording) => wording.write(&record.into(), buffer),
+            Format::Text(wording) => wording.write(record, buffer),
             Format::Json => record.close_json(buffer),
         }
     }
 
-    pub(super) fn caption(&self, output: &Output<'_>) -> Option<String> {
+    /// The line of an output without its line break, if it is a record.
+    pub fn caption(&self, output: &Output<'_>) -> Option<String> {
         let mut line = Vec::new();
         self.write(output, &mut line);
         line.pop()?;
@@ -62,7 +64,7 @@ pub(super) struct FileSink<'a> {
     format: &'a Format,
     printer: Option<Printer>,
     inboxes: Option<Inboxes>,
-    on_bad_line: &'a mut dyn FnMut(&BadLine),
+    on_remark: &'a mut dyn FnMut(Remark<'_>),
     repeats: Option<Repeats>,
     failure: Option<io::Error>,
 }
@@ -72,9 +74,9 @@ impl<'a> FileSink<'a> {
         format: &'a Format,
         printer: Option<Printer>,
         inboxes: Option<Inboxes>,
-        on_bad_line: &'a mut dyn FnMut(&BadLine),
+        on_remark: &'a mut dyn FnMut(Remark<'_>),
     ) -> Self {
-        FileSink { format, printer, inboxes, on_bad_line, repeats: None, failure: None }
+        FileSink { format, printer, inboxes, on_remark, repeats: None, failure: None }
     }
 
     #[inline]
@@ -86,17 +88,25 @@ impl<'a> FileSink<'a> {
                 repeats.write(record, buffer, |buffer| self.format.close_line(record, buffer));
             }),
             (Output::CaughtUp, Some(printer), _) => printer.hand_over(),
-            (Output::BadLine(bad_line), Some(printer), _) => {
-                // On a terminal the message must follow the lines before it.
-                printer.drain()?;
-                (self.on_bad_line)(bad_line);
+            (Output::BadLine(bad_line), ..) => self.remark(Remark::BadLine(bad_line))?,
+            // Its line on standard output may still be in the window, so order cannot matter.
+            (Output::Notice(notice @ Notice::Placed(..)), ..) => {
+                (self.on_remark)(Remark::Notice(notice))
             }
+            (Output::Notice(notice), ..) => self.remark(Remark::Notice(notice))?,
             (Output::Article(subscriber, article), _, Some(inboxes)) => {
                 inboxes.append(*subscriber, article)
             }
             (Output::InboxClosed(subscriber), _, Some(inboxes)) => inboxes.close(*subscriber)?,
             _ => {}
         }
+        Ok(())
+    }
+
+    fn remark(&mut self, remark: Remark<'_>) -> io::Result<()> {
+        // On a terminal the message must follow the lines before it.
+        self.printer.as_mut().map_or(Ok(()), Printer::drain)?;
+        (self.on_remark)(remark);
         Ok(())
     }
 }

@@ -3,6 +3,7 @@ use std::collections::BTreeMap;
 
 use pubsub_proto::event::BadLine;
 use pubsub_proto::output::Output;
+use pubsub_proto::relay::{Notice, Stranded};
 use pubsub_proto::{PubSub, Sink, SubscriberId};
 
 use super::Format;
@@ -17,6 +18,8 @@ pub struct Transcript {
     pub inboxes: BTreeMap<SubscriberId, Vec<u8>>,
     /// The lines that were not run.
     pub bad_lines: Vec<BadLine>,
+    /// The articles that were outstanding at an `L`, or at the end.
+    pub stranded: Vec<Stranded>,
 }
 
 impl Default for Transcript {
@@ -28,7 +31,8 @@ impl Default for Transcript {
 impl Transcript {
     /// An empty transcript.
     pub fn new(format: Format) -> Self {
-        Transcript { format, printed: Vec::new(), inboxes: BTreeMap::new(), bad_lines: Vec::new() }
+        let (printed, inboxes, bad_lines, stranded) = Default::default();
+        Transcript { format, printed, inboxes, bad_lines, stranded }
     }
 
     /// The printed lines, as text.
@@ -44,6 +48,7 @@ impl Sink<PubSub> for Transcript {
                 article.write_json(self.inboxes.entry(*subscriber).or_default())
             }
             Output::BadLine(bad_line) => self.bad_lines.push(BadLine::clone(bad_line)),
+            Output::Notice(Notice::Stranded(list)) => self.stranded.push(list.clone()),
             _ => self.format.write(output, &mut self.printed),
         }
     }

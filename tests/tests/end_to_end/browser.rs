@@ -3,7 +3,7 @@
 use std::env;
 use std::os::unix::fs::MetadataExt;
 
-use pubsub_tests::Scratch;
+use pubsub_tests::{Scratch, workspace};
 use serde_json::Value;
 
 const HOSTILE: &str = "</script><img src=x onerror=console.error(1)>/*DATA*/";
@@ -73,6 +73,19 @@ fn the_page_calls_a_chapter_what_its_protocol_does() {
         assert!(shown.contains(&format!("This {noun} in space and time")), "{shown}");
         assert!(!shown.to_lowercase().contains("event"), "{shown}");
     }
+}
+
+#[test]
+fn the_page_draws_regions_the_tree_dead_links_and_take_overs() {
+    let regions = std::fs::read_to_string(workspace().join("examples/relay-regions.txt")).unwrap();
+    let scratch = Scratch::with("events.txt", regions + "CUT 10 12\nCRASH 20\nP 7 12\nROUTES\n");
+    scratch.pubsub("run --trace t.html events.txt").success();
+    let to_the_end = "<script>goTo(Infinity)</script></body>";
+    scratch.write("end.html", scratch.read("t.html").replace("</body>", to_the_end));
+    let page = open(&scratch, "end.html");
+    let shown = page.split_once("<body>").unwrap().1.split_once("<script").unwrap().0;
+    let drawn = ["\"region\"", "\"tie used\"", "\"tie dead\"", "standby: master", ", crashed<"];
+    assert_eq!(drawn.map(|part| shown.matches(part).count()), [2, 4, 1, 1, 1]);
 }
 
 #[test]

@@ -12,7 +12,7 @@ fn example(name: &str) -> PathBuf {
 }
 
 /// Tells whether this MPI can survive, and if not, checks that it says so.
-fn survives_or_refuses(scratch: &Scratch) -> bool {
+pub fn survives_or_refuses(scratch: &Scratch) -> bool {
     if scratch.pubsub("--version").success().contains("Open MPI") {
         return true;
     }
@@ -22,9 +22,12 @@ fn survives_or_refuses(scratch: &Scratch) -> bool {
 }
 
 #[track_caller]
-fn assert_fails_for(rank: u16, typist: Typist, scratch: &Scratch) {
+pub fn assert_fails_for(rank: u16, typist: Typist, scratch: &Scratch) {
     let (code, said) = (typist.end(scratch), scratch.read("stderr"));
     let message = format!("error: rank {rank} died before the run was over\n");
+    // `--stats` lists where the nodes are.
+    let said: String =
+        said.split_inclusive('\n').filter(|line| !line.contains(", process ")).collect();
     assert_eq!((code, said), (Some(1), message));
 }
 

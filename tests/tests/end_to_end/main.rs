@@ -17,6 +17,7 @@ mod mutex;
 mod new_protocol;
 mod output;
 mod paths;
+mod relays;
 mod serial;
 mod shell;
 #[cfg(target_os = "linux")]

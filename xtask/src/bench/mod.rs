@@ -7,6 +7,7 @@ mod interfaces;
 mod mutex;
 mod paths;
 mod processes;
+mod relays;
 mod resources;
 mod rig;
 mod scale;
@@ -30,6 +31,7 @@ const GROUPS: &[Group] = &[
     ("interfaces", interfaces::measure),
     ("mutex", mutex::measure),
     ("paths", paths::measure),
+    ("relays", relays::measure),
 ];
 
 pub fn run(wanted: &[String]) -> Result<ExitCode> {

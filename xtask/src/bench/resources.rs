@@ -55,7 +55,7 @@ pub fn measure(rig: &Rig) -> Result<()> {
     typing(rig, "", "local")
 }
 
-fn largest_rank_bytes(rig: &Rig, workload: &Workload, stall: Duration) -> Result<f64> {
+pub fn largest_rank_bytes(rig: &Rig, workload: &Workload, stall: Duration) -> Result<f64> {
     let mut run =
         Running::start(rig.command("run --np 32").arg(&workload.path).stdout(Stdio::piped()))?;
     let mut stdout = run.0.stdout.take().context("stdout is piped")?;

@@ -5,9 +5,10 @@ use super::Trace;
 const PAGE: &str = include_str!("page.html");
 const STYLE: &str = include_str!("page.css");
 /// They share one scope, in this order.
-const SCRIPTS: [&str; 5] = [
+const SCRIPTS: [&str; 6] = [
     include_str!("dom.js"),
     include_str!("system.js"),
+    include_str!("network.js"),
     include_str!("spacetime.js"),
     include_str!("panels.js"),
     include_str!("player.js"),

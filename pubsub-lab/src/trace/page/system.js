@@ -22,7 +22,7 @@ function layOut() {
     if (free >= 0) seats[free].unseated = node.arrives;
     seats[node.seat] = node;
   }
-  const seatRows = Math.max(rows, Math.ceil(Math.sqrt(seats.length)));
+  const seatRows = Math.max(rows, Math.ceil(Math.sqrt(seats.length) / (regions.length ? 2 : 1)));
   const top = hubs.length ? 1.1 : 0;
   const firstSeat = columns && columns + 0.25;
   const width = Math.max(hubs.length, seats.length ? firstSeat + Math.ceil(seats.length / seatRows) : columns, 1);
@@ -32,7 +32,9 @@ function layOut() {
     if (node.place.cell) put(node, node.place.cell.x, top + rows - 1 - node.place.cell.y);
     if (node.place === "side") put(node, firstSeat + Math.floor(node.seat / seatRows), top + (node.seat % seatRows));
   }
-  byId("system").setAttribute("viewBox", `0 0 ${Math.max(width, 2) * PITCH.x} ${(top + Math.max(seatRows, 1)) * PITCH.y}`);
+  const across = Math.max(width, 2) * PITCH.x;
+  const corner = layOutNetwork((top + Math.max(seatRows, 1)) * PITCH.y, across);
+  byId("system").setAttribute("viewBox", `0 0 ${Math.max(across, corner.x)} ${corner.y}`);
 }
 
 function lookAt(node, moment) {
@@ -44,11 +46,15 @@ function drawNode(node, look, isInvolved) {
   const facts = [where, ...look.status.split("; ").filter(Boolean)];
   const clipped = (text, length) => (text.length > length ? `${text.slice(0, length - 1)}…` : text);
   const squeeze = node.name.length > 12 ? { textLength: BOX.width - 10, lengthAdjust: "spacingAndGlyphs" } : {};
-  return svg("g", { class: `node ${look.mood}${isInvolved ? " involved" : ""}`, transform: `translate(${node.x},${node.y})` },
-    svg("title", {}, [node.name, ...facts].join("\n")),
-    svg("rect", { x: -BOX.width / 2, y: -BOX.height / 2, ...BOX, rx: 10 }),
+  const box = node.box ?? BOX;
+  const texts = node.place.station ? drawCopy(node, look) : [
     svg("text", { class: "name", y: -24, ...squeeze }, node.name),
     ...facts.slice(0, 4).map((fact, line) => svg("text", { class: "status", y: -7 + 15 * line }, clipped(fact, 19))),
+  ];
+  return svg("g", { class: `node ${look.mood}${isInvolved ? " involved" : ""}`, transform: `translate(${node.x},${node.y})` },
+    svg("title", {}, [node.name, ...facts].join("\n")),
+    svg("rect", { x: -box.width / 2, y: -box.height / 2, ...box, rx: 10 }),
+    ...texts,
     ...(look.has_token ? [svg("circle", { class: "token", cx: BOX.width / 2 - 2, cy: 2 - BOX.height / 2, r: 14 })] : []));
 }
 
@@ -56,7 +62,8 @@ function drawNode(node, look, isInvolved) {
 function edge(from, to) {
   const [dx, dy] = [to.x - from.x, to.y - from.y];
   if (!dx && !dy) return from;
-  const share = Math.min(BOX.width / 2 / Math.abs(dx), BOX.height / 2 / Math.abs(dy));
+  const { width, height } = from.box ?? BOX;
+  const share = Math.min(width / 2 / Math.abs(dx), height / 2 / Math.abs(dy));
   return { x: from.x + dx * share, y: from.y + dy * share };
 }
 
@@ -85,5 +92,5 @@ function drawSystem({ moment, message: current, chapter }) {
       colour: colourOf(message.kind),
       size: message === current ? 24 : 14,
     }));
-  byId("system").replaceChildren(...links, ...nodes, ...parents, ...arrows);
+  byId("system").replaceChildren(...drawNetwork(looks), ...links, ...nodes, ...parents, ...arrows);
 }

@@ -2,6 +2,9 @@
 //!
 //! It shares only the reader with the real roles, so that it can judge them.
 
+mod network;
+mod waiting;
+
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use hashbrown::HashMap;
@@ -13,7 +16,12 @@ use pubsub_proto::mutex::Algorithm;
 use pubsub_proto::output::{
     Article, Detail, Output, PublishedIn, PublisherCounts, ReceivedIn, Record, SubscriberCounts,
 };
-use pubsub_proto::{CategoryId, IdList, PublisherId, Rank, RankCount, SubscriberId};
+use pubsub_proto::relay::{Attachment, NetworkEvent};
+use pubsub_proto::{CategoryId, IdList, PublisherId, Rank, RankCount, RelayId, SubscriberId};
+
+use self::network::Network;
+pub use self::network::Pace;
+use self::waiting::Waiting;
 
 /// The state of a system between two events.
 #[derive(Debug)]
@@ -27,6 +35,10 @@ pub struct Model {
     writers: HashMap<CategoryId, Vec<PublisherId>>,
     readers: HashMap<CategoryId, BTreeSet<SubscriberId>>,
     entry_orders: BTreeMap<u64, EntryOrder>,
+    /// `None` refuses relays.
+    pace: Option<Pace>,
+    network: Network,
+    waiting: Waiting,
 }
 
 /// The order in which one run's publishers took their turns in a `C`.
@@ -44,6 +56,7 @@ struct Publisher {
     cell: Coord,
     published: BTreeMap<CategoryId, u64>,
     subscribers: u64,
+    at: Attachment,
 }
 
 #[derive(Debug)]
@@ -52,6 +65,7 @@ struct Subscriber {
     categories: BTreeSet<CategoryId>,
     publishers: BTreeSet<PublisherId>,
     received: BTreeMap<CategoryId, u64>,
+    at: Attachment,
 }
 
 /// Where the model's output goes.
@@ -70,7 +84,15 @@ impl Model {
             writers: HashMap::new(),
             readers: HashMap::new(),
             entry_orders: BTreeMap::new(),
+            pace: None,
+            network: Network::default(),
+            waiting: Waiting::default(),
         }
+    }
+
+    /// Takes files with relays too. Those have no one result, so this gives one of its bounds.
+    pub fn at_pace(self, pace: Pace) -> Self {
+        Model { pace: Some(pace), ..self }
     }
 
     /// Takes the `C` on each of these lines in the given order, if that is a legal one. Any other
@@ -86,21 +108,45 @@ impl Model {
         emit: Emit<'_>,
     ) -> Result<(), Box<BadLine>> {
         let (mut lines, mut checker) = (Lines::new(chunks), Checker::default());
-        while let NextLine::Line(line, text) = lines.next_line() {
-            if let Some(event) = checker.check(line, text)? {
-                self.apply(line, &event, emit);
+        let mut run = || {
+            while let NextLine::Line(line, text) = lines.next_line() {
+                match checker.check(line, text)? {
+                    Some(Event::Network(NetworkEvent::Relay(..))) if self.pace.is_none() => {
+                        let cause = "with relays, what is printed depends on timing".to_owned();
+                        let fix = "judge this file with `pubsub explore`".to_owned();
+                        return Err(Box::new(BadLine::new(line, text, 0..text.len(), cause, fix)));
+                    }
+                    Some(event) => self.apply(line, &event, emit),
+                    None => {}
+                }
             }
+            Ok(())
+        };
+        let ran = run();
+        self.drain(emit);
+        for id in BTreeSet::from_iter(self.subscribers.keys().copied()) {
+            self.waiting.list_and_drop(id, emit);
         }
-        Ok(())
+        ran
     }
 
     /// Does one event, which a [`Checker`] must have passed.
     pub fn apply(&mut self, line: u64, event: &Event<'_>, emit: Emit<'_>) {
+        if let Event::Count
+        | Event::Leave(_)
+        | Event::Exclusive(..)
+        | Event::Fetch(..)
+        | Event::Network(NetworkEvent::Routes) = event
+        {
+            self.drain(emit);
+        }
         let print = &mut |record: Record<'_>| emit(&Output::Record(line, record));
         match *event {
             Event::Grid(grid) => self.width = grid.width(),
-            Event::JoinPublisher(id, ref categories) => self.join_publisher(id, categories, print),
-            Event::JoinSubscriber(id) => self.join_subscriber(id, print),
+            Event::JoinPublisher(id, ref categories, at) => {
+                self.join_publisher(id, categories, at, print)
+            }
+            Event::JoinSubscriber(id, at) => self.join_subscriber(id, at, print),
             Event::Subscribe(id, ref categories) => self.subscribe(id, categories, print),
             Event::Publish(id, category, ref body) => {
                 let article = self.publish(id, category, body, print);
@@ -109,28 +155,66 @@ impl Model {
             Event::Contend(algorithm, category, ref ids) => {
                 self.contend(line, algorithm, category, ids, emit)
             }
-            Event::Leave(id) => self.leave(id, print),
+            Event::Leave(id) => {
+                self.leave(id, print);
+                self.waiting.list_and_drop(id, emit);
+            }
             Event::Count => self.count(print),
+            Event::Exclusive(publisher, category, subscriber, ref body) => {
+                let path = self.path(publisher, subscriber);
+                print(Record::Exclusive { publisher, category, subscriber, via: path.as_deref() });
+                let article = self.number(publisher, category, body);
+                self.send(subscriber, article, emit);
+                self.drain(emit);
+            }
+            Event::Poll(id) => self.poll(id, emit),
+            Event::Fetch(subscriber, most) => {
+                let count = self.fetch(subscriber, most, emit);
+                emit(&Output::Record(line, Record::Fetched { subscriber, count }));
+            }
+            Event::Network(event) => {
+                match event {
+                    NetworkEvent::Move(id, relay) => self.subscriber(id).at.relay = Some(relay),
+                    NetworkEvent::Relay(..) => {
+                        let primary = self.place();
+                        self.place_apart_from(Some(primary));
+                    }
+                    _ => {}
+                }
+                self.network.apply(event, print);
+            }
         }
     }
 
     fn place(&mut self) -> Rank {
-        let (&rank, nodes) =
-            self.nodes_on.iter_mut().min_by_key(|(_, nodes)| **nodes).expect("there is a rank");
+        self.place_apart_from(None).expect("there is a rank")
+    }
+
+    fn place_apart_from(&mut self, taken: Option<Rank>) -> Option<Rank> {
+        let others = self.nodes_on.iter_mut().filter(|(rank, _)| Some(**rank) != taken);
+        let (&rank, nodes) = others.min_by_key(|(_, nodes)| **nodes)?;
         *nodes += 1;
-        rank
+        Some(rank)
+    }
+
+    /// In a file with relays: those that an exclusive would pass now, if it could leave and arrive.
+    fn path(&self, from: PublisherId, to: SubscriberId) -> Option<Vec<RelayId>> {
+        let Attachment { relay, pulls } = self.publishers[&from].at;
+        let path = self.network.shortest_path(relay?, self.subscribers[&to].at.relay?);
+        Some(path.filter(|_| !pulls).unwrap_or_default())
     }
 
     fn join_publisher(
         &mut self,
         id: PublisherId,
         categories: &Categories<'_>,
+        at: Attachment,
         print: &mut dyn FnMut(Record<'_>),
     ) {
         let index = self.publishers.len() as u32;
         let (rank, cell) = (self.place(), Coord::new(index % self.width, index / self.width));
         let published = categories.iter().map(|category| (category, 0)).collect();
-        self.publishers.insert(id, Publisher { rank, cell, published, subscribers: 0 });
+        self.publishers.insert(id, Publisher { rank, cell, published, subscribers: 0, at });
         print(Record::PublisherJoined { publisher: id, rank, cell });
         let mut standing = BTreeSet::new();
         for category in categories.iter() {
@@ -140,10 +224,15 @@ impl Model {
         standing.into_iter().for_each(|subscriber| print(self.connect(subscriber, id)));
     }
 
-    fn join_subscriber(&mut self, id: SubscriberId, print: &mut dyn FnMut(Record<'_>)) {
+    fn join_subscriber(
+        &mut self,
+        id: SubscriberId,
+        at: Attachment,
+        print: &mut dyn FnMut(Record<'_>),
+    ) {
         let rank = self.place();
         let (categories, publishers, received) = Default::default();
-        self.subscribers.insert(id, Subscriber { rank, categories, publishers, received });
+        self.subscribers.insert(id, Subscriber { rank, categories, publishers, received, at });
         print(Record::SubscriberJoined { subscriber: id, rank });
     }
 
@@ -182,22 +271,27 @@ impl Model {
         body: &'a str,
         print: &mut dyn FnMut(Record<'_>),
     ) -> Article<'a> {
-        let notified: IdList<'_, _> =
-            self.readers.get(&category).into_iter().flatten().copied().collect();
-        for subscriber in notified.iter() {
-            *self.subscriber(subscriber).received.entry(category).or_default() += 1;
-        }
-        print(Record::Published { publisher, category, notified });
+        print(Record::Published { publisher, category, notified: self.audience(category) });
+        self.number(publisher, category, body)
+    }
+
+    fn audience(&self, category: CategoryId) -> IdList<'static, SubscriberId> {
+        self.readers.get(&category).into_iter().flatten().copied().collect()
+    }
+
+    fn number<'a>(
+        &mut self,
+        publisher: PublisherId,
+        category: CategoryId,
+        body: &'a str,
+    ) -> Article<'a> {
         let published = &mut self.publisher(publisher).published;
         *published.entry(category).or_default() += 1;
         Article { publisher, category, number: published.values().sum(), body: body.as_bytes() }
     }
 
-    fn deliver(&self, article: Article<'_>, emit: Emit<'_>) {
-        if self.detail.articles {
-            let readers = self.readers.get(&article.category).into_iter().flatten();
-            readers.for_each(|&subscriber| emit(&Output::Article(subscriber, article)));
-        }
+    fn deliver(&mut self, article: Article<'_>, emit: Emit<'_>) {
+        self.audience(article.category).iter().for_each(|to| self.send(to, article, emit));
     }
 
     fn contend(
@@ -228,7 +322,7 @@ impl Model {
     }
 
     fn leave(&mut self, id: SubscriberId, print: &mut dyn FnMut(Record<'_>)) {
-        let Subscriber { rank, categories, publishers, received } =
+        let Subscriber { rank, categories, publishers, received, .. } =
             self.subscribers.remove(&id).expect("it is present");
         for category in categories {
             self.readers.entry(category).or_default().remove(&id);

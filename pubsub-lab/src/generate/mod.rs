@@ -1,14 +1,19 @@
 //! Valid event files from a seed. The same recipe gives the same file on every machine.
 
+mod delivery;
+
 use std::io::{self, Write};
 use std::num::NonZeroU32;
 
 use pubsub_grid::Grid;
 use pubsub_proto::event::{Categories, DEFAULT_GRID, Event};
 use pubsub_proto::mutex::Algorithm;
+use pubsub_proto::relay::Attachment;
 use pubsub_proto::{CategoryId, PublisherId, SubscriberId};
 use rand::{Rng, RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
+
+pub use self::delivery::DeliveryRecipe;
 
 /// What happens in a generated file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::VariantNames)]
@@ -194,7 +199,7 @@ impl<W: Write> Writer<'_, W> {
         };
         let categories = self.categories();
         self.publishers.push((id, categories.iter().collect()));
-        Event::JoinPublisher(id, categories)
+        Event::JoinPublisher(id, categories, Attachment::default())
     }
 
     fn join_subscriber(&mut self) -> Event<'static> {
@@ -204,7 +209,7 @@ impl<W: Write> Writer<'_, W> {
             SubscriberId(self.next_subscriber - 1)
         });
         self.present.push(id);
-        Event::JoinSubscriber(id)
+        Event::JoinSubscriber(id, Attachment::default())
     }
 
     fn subscribe(&mut self) -> Option<Event<'static>> {

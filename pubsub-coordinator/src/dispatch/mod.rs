@@ -1,9 +1,12 @@
 //! The first messages of each event, and what its batch must then await.
 
+mod delivery;
+
 use pubsub_grid::{Coord, Wave};
 use pubsub_proto::event::{BadLine, Categories, Event};
 use pubsub_proto::message::{Message, PublisherJoin, Traversal};
 use pubsub_proto::output::Detail;
+use pubsub_proto::relay::{Exclusive, Mode, NetworkEvent};
 use pubsub_proto::{Address, CategoryId, Outbox, PubSub, PublisherId, RankCount, SubscriberId};
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
@@ -12,6 +15,7 @@ use crate::Settings;
 use crate::batch::{Census, NewPublisher, Outcome};
 use crate::mutex::contest::Contest;
 use crate::reader::parse;
+use crate::relay::{Office, Step};
 use crate::roster::Roster;
 use crate::window::Window;
 
@@ -24,10 +28,20 @@ const COUNTED_ARTICLES_A_DELIVERY: usize = 8;
 #[derive(Debug)]
 pub(crate) struct Dispatcher {
     pub(crate) window: Window,
-    roster: Roster,
+    pub(crate) office: Office,
+    pub(crate) roster: Roster,
     ranks: RankCount,
     detail: Detail,
+    /// Whether each subscriber may keep its own copy of an article: for its inbox, or to fetch.
+    subscribers_hold_bodies: bool,
     random: Xoshiro256PlusPlus,
+}
+
+/// Why a line was not started.
+pub(crate) enum Hitch {
+    Bad(Box<BadLine>),
+    /// It uses a network that must first be [launched](Dispatcher::launch).
+    NetworkIsDue,
 }
 
 type Out<'a, 'b> = &'a mut Outbox<'b, PubSub>;
@@ -36,35 +50,64 @@ impl Dispatcher {
     pub(crate) fn new(settings: &Settings) -> Self {
         Dispatcher {
             window: Window::new(settings.limits),
+            office: Office::default(),
             roster: Roster::new(settings.ranks),
             ranks: settings.ranks,
             detail: settings.detail,
+            subscribers_hold_bodies: settings.detail.articles,
             random: Xoshiro256PlusPlus::seed_from_u64(settings.seed),
         }
     }
 
     /// Starts the event on one line of the file, if it has one.
     #[inline]
-    pub(crate) fn start(&mut self, line: u64, text: &str, out: Out) -> Result<(), Box<BadLine>> {
+    pub(crate) fn start(&mut self, line: u64, text: &str, out: Out) -> Result<(), Hitch> {
         out.begin_chapter(line, &text);
-        let Some(event) = parse(line, text)? else { return Ok(()) };
-        let subject = self.roster.admit(line, &event).map_err(|fault| fault.report(line, text))?;
+        let Some(event) = parse(line, text).map_err(Hitch::Bad)? else { return Ok(()) };
+        if self.roster.is_network_due(Some(&event)) {
+            return Err(Hitch::NetworkIsDue);
+        }
+        let admitted = self.roster.admit(line, &event);
+        let subject = admitted.map_err(|fault| Hitch::Bad(fault.report(line, text)))?;
         match event {
             Event::Publish(id, category, body) => {
                 self.publish(line, id, subject, category, &body, out)
             }
             Event::Grid(_) => {}
-            Event::JoinPublisher(id, categories) => {
-                self.join_publisher(line, id, subject, categories, out)
+            Event::JoinPublisher(id, categories, at) => {
+                let mode = self.enrol(format_args!("publisher {id}"), subject, at, out);
+                self.join_publisher(line, id, subject, categories, mode, out)
             }
-            Event::JoinSubscriber(id) => self.join_subscriber(line, id, subject, out),
+            Event::JoinSubscriber(id, at) => {
+                let mode = self.enrol(format_args!("subscriber {id}"), subject, at, out);
+                self.join_subscriber(line, id, subject, mode, out)
+            }
             Event::Subscribe(id, categories) => self.subscribe(line, id, subject, categories, out),
+            Event::Leave(id) if self.roster.lets_articles_wait() => {
+                self.plan(line, Step::for_leave(id, subject))
+            }
             Event::Leave(id) => self.leave(line, id, subject, out),
+            Event::Count if self.roster.atlas().has_relays() => self.plan(line, Step::for_count()),
             Event::Count => self.count(line, out),
             Event::Contend(algorithm, category, ids) => {
                 let contenders = self.roster.along_the_snake(&ids);
                 self.window.push_contest(line, Contest::new(algorithm, category, contenders));
             }
+            Event::Exclusive(id, category, subscriber, body) => {
+                let address = self.roster.subscriber(subscriber).expect("it was admitted");
+                let (stamp, after) = (self.window.stamp(), self.window.traversals);
+                let article = Exclusive { stamp, after, line, category, subscriber, address, body };
+                self.send_exclusive(id, subject, article, out);
+            }
+            Event::Poll(_) => {
+                self.plan(line, Step::for_poll(subject, self.roster.atlas().has_relays()))
+            }
+            Event::Fetch(id, most) => self.plan(line, Step::for_fetch(id, subject, most)),
+            Event::Network(NetworkEvent::Relay(id, _)) => {
+                Office::announce(id, self.roster.atlas(), out)
+            }
+            Event::Network(NetworkEvent::Region(..) | NetworkEvent::Link(..)) => {}
+            Event::Network(event) => self.plan(line, Step::for_network(event, subject)),
         }
         Ok(())
     }
@@ -90,7 +133,7 @@ impl Dispatcher {
         self.window.open.due.reports += 1;
         self.window.open.push(line, Outcome::Published(id, category));
         let readers = self.roster.readers_of(category);
-        let (deliveries, copies) = match self.detail.articles {
+        let (deliveries, copies) = match self.subscribers_hold_bodies {
             true => (readers, readers),
             false => (readers / COUNTED_ARTICLES_A_DELIVERY, readers.min(self.ranks.get().into())),
         };
@@ -103,6 +146,7 @@ impl Dispatcher {
         id: PublisherId,
         address: Address,
         categories: Categories<'_>,
+        mode: Mode,
         out: Out,
     ) {
         let grid = self.roster.grid();
@@ -119,6 +163,7 @@ impl Dispatcher {
             neighbours: self.roster.neighbours(cell),
             standing: standing.clone(),
             detail: self.detail,
+            mode,
         };
         out.send(address, &Message::JoinPublisher(Box::new(join)));
         let new = NewPublisher { id, rank: address.rank(), cell, standing };
@@ -127,10 +172,17 @@ impl Dispatcher {
         self.window.charge(adopted, 0);
     }
 
-    fn join_subscriber(&mut self, line: u64, id: SubscriberId, address: Address, out: Out) {
+    fn join_subscriber(
+        &mut self,
+        line: u64,
+        id: SubscriberId,
+        address: Address,
+        mode: Mode,
+        out: Out,
+    ) {
         self.window.reopen_inbox(id);
         let stamp = self.window.stamp();
-        out.send(address, &Message::JoinSubscriber { stamp, id, detail: self.detail });
+        out.send(address, &Message::JoinSubscriber { stamp, id, detail: self.detail, mode });
         self.window.open.due.acks += 1;
         self.window.open.push(line, Outcome::SubscriberJoined(id, address.rank()));
         self.window.charge(0, 0);

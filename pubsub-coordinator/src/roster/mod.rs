@@ -1,5 +1,7 @@
 //! The membership table: who is present, where, and whether an event makes sense.
 
+mod delivery;
+
 use std::collections::BTreeMap;
 use std::mem;
 
@@ -12,6 +14,7 @@ use pubsub_proto::{Address, CategoryId, Group, PublisherId, RankCount, Subscribe
 
 use crate::placement::Placement;
 use crate::problem::{Fault, Problem, WHOLE_LINE};
+use crate::relay::{Atlas, NetworkProblem};
 
 /// How many departures are remembered at least, for the sake of error messages.
 const RECENT_DEPARTURES: usize = 4096;
@@ -27,6 +30,10 @@ pub(crate) struct Roster {
     readers: HashMap<CategoryId, HashSet<SubscriberId>>,
     /// The lines on which subscribers left: the newest, and the generation before them.
     departures: [HashMap<SubscriberId, u64>; 2],
+    atlas: Atlas,
+    /// The first join without `AT`.
+    unattached_since: Option<u64>,
+    has_pulled: bool,
 }
 
 #[derive(Debug)]
@@ -34,6 +41,7 @@ struct Member<C> {
     address: Address,
     since_line: u64,
     categories: C,
+    pulls: bool,
 }
 
 /// Whom a valid event concerns: the node that joins, publishes, subscribes or leaves.
@@ -49,6 +57,9 @@ impl Roster {
             subscribers: HashMap::new(),
             readers: HashMap::new(),
             departures: Default::default(),
+            atlas: Atlas::default(),
+            unattached_since: None,
+            has_pulled: false,
         }
     }
 
@@ -58,14 +69,28 @@ impl Roster {
         match *event {
             Event::Publish(id, category, _) => self.publisher_of(id, category),
             Event::Grid(grid) => self.resize(grid).map(|()| Address::COORDINATOR),
-            Event::JoinPublisher(id, ref categories) => self.add_publisher(line, id, categories),
-            Event::JoinSubscriber(id) => self.add_subscriber(line, id),
+            Event::JoinPublisher(id, ref categories, at) => {
+                self.join(line, at, |roster| roster.add_publisher(line, id, categories, at.pulls))
+            }
+            Event::JoinSubscriber(id, at) => {
+                self.join(line, at, |roster| roster.add_subscriber(line, id, at.pulls))
+            }
             Event::Subscribe(id, ref categories) => self.subscribe(id, categories),
             Event::Leave(id) => self.remove_subscriber(line, id),
             Event::Count => Ok(Address::COORDINATOR),
             Event::Contend(_, category, ref ids) => self.check_contenders(ids, category),
+            Event::Exclusive(id, category, to, _) => {
+                self.publisher_of(id, category).and_then(|from| self.subscriber(to).and(Ok(from)))
+            }
+            Event::Poll(id) => self.pull_publisher(id),
+            Event::Fetch(id, _) => self.pull_subscriber(id),
+            Event::Network(event) => self.admit_network(line, event),
         }
         .map_err(|problem| problem.at(WHOLE_LINE))
+    }
+
+    pub(crate) fn subscriber(&self, id: SubscriberId) -> Result<Address, Problem> {
+        self.subscribers.get(&id).map(|member| member.address).ok_or_else(|| self.absent(id))
     }
 
     pub(crate) fn grid(&self) -> Grid {
@@ -149,6 +174,9 @@ impl Roster {
         ids: &[PublisherId],
         category: CategoryId,
     ) -> Result<Subject, Problem> {
+        if self.lets_articles_wait() {
+            return Err(NetworkProblem::Contest.into());
+        }
         ids.iter().try_for_each(|&id| self.publisher_of(id, category).map(drop))?;
         match self.along_the_snake(ids).len() > MAX_NODES as usize {
             true => Err(Problem::CrowdedContest),
@@ -169,6 +197,7 @@ impl Roster {
         line: u64,
         id: PublisherId,
         categories: &Categories<'static>,
+        pulls: bool,
     ) -> Result<Address, Problem> {
         if let Some(member) = self.publishers.get(&id) {
             return Err(Problem::PublisherInUse { id, since_line: member.since_line });
@@ -176,17 +205,25 @@ impl Roster {
         self.grid.occupy_next().ok_or(Problem::FullGrid(self.grid))?;
         let address = self.placement.place();
         self.cells.push(address);
-        self.publishers
-            .insert(id, Member { address, since_line: line, categories: categories.clone() });
+        self.publishers.insert(
+            id,
+            Member { address, since_line: line, categories: categories.clone(), pulls },
+        );
         Ok(address)
     }
 
-    fn add_subscriber(&mut self, line: u64, id: SubscriberId) -> Result<Address, Problem> {
+    fn add_subscriber(
+        &mut self,
+        line: u64,
+        id: SubscriberId,
+        pulls: bool,
+    ) -> Result<Address, Problem> {
         if let Some(member) = self.subscribers.get(&id) {
             return Err(Problem::SubscriberInUse { id, since_line: member.since_line });
         }
         let address = self.placement.place();
-        self.subscribers.insert(id, Member { address, since_line: line, categories: Vec::new() });
+        self.subscribers
+            .insert(id, Member { address, since_line: line, categories: Vec::new(), pulls });
         Ok(address)
     }
 
