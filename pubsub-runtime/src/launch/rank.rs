@@ -28,6 +28,7 @@ pub(super) fn run<J: Job>(launch: &Launch, launched: &Launched, job: &J) -> Stat
         Ok(world) => Box::new(world),
         Err(error) => return report(line, launched.refuse::<J::Voice>(&error.to_string())),
     };
+    world.is_watched = line.is_some();
     let status;
     if world.ranks().get() == 1 && launched.is_one_of_many() {
         let _ = world.leave(None);

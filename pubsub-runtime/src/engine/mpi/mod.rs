@@ -50,6 +50,8 @@ pub(crate) struct World {
     losses_told: usize,
     process_ids: Vec<u32>,
     has_more_runs: bool,
+    /// Whether our launcher would notice the end of this process, and end the others.
+    pub(crate) is_watched: bool,
 }
 
 impl World {
@@ -75,6 +77,7 @@ impl World {
             losses_told: 0,
             process_ids: Vec::new(),
             has_more_runs: true,
+            is_watched: false,
         };
         world.meet()?;
         world.transport.losses.wake_with(world.waker());
@@ -195,6 +198,11 @@ impl Drop for World {
     fn drop(&mut self) {
         // After a panic the others still wait for us, so finalising would hang the job.
         if let Some(universe) = &self.universe {
+            if self.is_watched {
+                // An abort may end other ranks first, and one of them would get the blame.
+                crate::io::whole_lines::finish();
+                std::process::exit(Status::Failed as i32);
+            }
             universe.world().abort(Status::Failed as i32);
         }
     }
