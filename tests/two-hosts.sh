@@ -51,7 +51,8 @@ if "$pubsub" --version | grep -q 'Open MPI'; then
     export OMPI_MCA_plm_rsh_agent=$work/agent PRTE_MCA_plm_ssh_agent=$work/agent
 else
     printf '192.0.2.%s:4\n' 1 2 >hosts
-    export HYDRA_LAUNCHER=rsh HYDRA_LAUNCHER_EXEC=$work/agent HYDRA_IFACE=wire UCX_TLS=self,tcp
+    export HYDRA_LAUNCHER=rsh HYDRA_LAUNCHER_EXEC=$work/agent HYDRA_IFACE=wire
+    export UCX_TLS=self,tcp UCX_NET_DEVICES=wire
 fi
 
 sent_bytes() { ip netns exec "$second" cat /sys/class/net/wire/statistics/tx_bytes; }

@@ -13,11 +13,12 @@ use std::io::{self, IoSliceMut, Write};
 use std::mem::MaybeUninit;
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
+use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver};
 use std::thread;
 
 use pubsub_proto::Rank;
-use rustix::io::retry_on_intr;
+use rustix::io::{fcntl_dupfd_cloexec, retry_on_intr};
 use rustix::net::{RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, recvmsg};
 
 use super::signals;
@@ -32,8 +33,11 @@ pub(super) const ONE_HOST_VARIABLE: &str = "PUBSUB_LAUNCHER_WATCHES_ALL";
 pub(super) const MAX_DESCRIPTORS: usize = 2;
 pub(super) const KNOCK: u8 = u8::MAX;
 
+/// Just below the usual limit on open files.
+const HIGH_DESCRIPTOR: i32 = 1000;
+
 pub(super) struct Line {
-    socket: UnixStream,
+    socket: Arc<UnixStream>,
     parcels: Receiver<Vec<OwnedFd>>,
 }
 
@@ -48,13 +52,17 @@ impl Line {
     pub(super) fn connect(rank: Rank, losses: LossReporter) -> io::Result<Option<Self>> {
         let is_one_host = env::var_os(ONE_HOST_VARIABLE).is_some();
         let address = env::var_os(ADDRESS_VARIABLE).filter(|_| is_one_host || rank == Rank::ROOT);
-        let mut socket = match address.map(UnixStream::connect) {
+        let socket = match address.map(UnixStream::connect) {
             Some(Ok(socket)) => socket,
             Some(Err(error)) if is_one_host => return Err(error),
             _ => return Ok(None),
         };
-        socket.write_all(&rank.0.to_le_bytes())?;
-        let (incoming, (arrived, parcels)) = (socket.try_clone()?, mpsc::channel::<Vec<_>>());
+        // Linux closes a dying process's descriptors from the highest down. Ours must close before
+        // those that mpirun watches, or a rank that it kills in turn could seem to have died first.
+        let raised = fcntl_dupfd_cloexec(&socket, HIGH_DESCRIPTOR).ok();
+        let socket = Arc::new(raised.map_or(socket, UnixStream::from));
+        (&*socket).write_all(&rank.0.to_le_bytes())?;
+        let (incoming, (arrived, parcels)) = (Arc::clone(&socket), mpsc::channel::<Vec<_>>());
         thread::spawn(move || {
             while let Some((rank, descriptors)) = hear(&incoming) {
                 match rank {
@@ -75,7 +83,7 @@ impl Line {
 
     /// The job's files. `None` if the launcher could not open them, which it reports itself.
     pub(super) fn receive(&self, files: &Files) -> io::Result<Option<Streams>> {
-        (&self.socket).write_all(&[KNOCK])?;
+        (&*self.socket).write_all(&[KNOCK])?;
         let mut descriptors = self.parcels.recv().unwrap_or_default().into_iter();
         let mut stream =
             |name| Some(Stream { file: descriptors.next()?.into(), name, limit: None });
@@ -84,9 +92,9 @@ impl Line {
         Ok(output.map(|output| Streams { input, output }))
     }
 
-    pub(super) fn report(mut self, status: Status) {
+    pub(super) fn report(self, status: Status) {
         // A launcher that has gone has no use for it.
-        let _ = self.socket.write_all(&[status as u8]);
+        let _ = (&*self.socket).write_all(&[status as u8]);
     }
 }
 
