@@ -30,6 +30,11 @@ for host in "$first" "$second"; do
     ip -n "$host" link set lo up
 done
 
+# The kernel takes a moment to mark a link as running, and until then UCX passes it over.
+for host in "$first" "$second"; do
+    timeout 10 sh -c "until ip -n $host link show wire | grep -q 'state UP'; do sleep 0.1; done"
+done
+
 mkdir "$work/private" "$work/tmp"
 cd "$work/private"
 
