@@ -57,3 +57,39 @@ impl ReaderHandle {
         self.0.try_recv().map_or(Ok(()), Err)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const LINE_BYTES: usize = 4 << 20;
+
+    /// Endless long lines. It says when it begins one.
+    struct LongLines {
+        left: usize,
+        begun: mpsc::Sender<()>,
+    }
+
+    impl Read for LongLines {
+        fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+            if self.left == 0 {
+                self.left = LINE_BYTES;
+                self.begun.send(()).map_err(io::Error::other)?;
+                return b"\n".as_slice().read(buffer);
+            }
+            let length = io::repeat(b'x').take(self.left as u64).read(buffer)?;
+            self.left -= length;
+            Ok(length)
+        }
+    }
+
+    #[test]
+    fn long_lines_are_read_ahead_by_bytes_and_not_by_their_number() {
+        let (begun, lines) = mpsc::channel();
+        let _reader = Reader::spawn(LongLines { left: 0, begun }, Waker::noop().clone());
+        lines.recv().unwrap();
+        let pause = std::time::Duration::from_millis(300);
+        let ahead = iter::from_fn(|| lines.recv_timeout(pause).ok()).count();
+        assert!(ahead * LINE_BYTES <= 2 * QUEUE_PLACES * BYTES_A_PLACE, "{ahead} lines");
+    }
+}
