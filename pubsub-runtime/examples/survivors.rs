@@ -12,7 +12,7 @@ use pubsub_proto::portrait::Portrait;
 use pubsub_proto::{Address, Outbox, Process, Protocol, Rank, RankCount, Sink, Tagged, Timer};
 use pubsub_runtime::engine::{Cast, Engine, Watch};
 use pubsub_runtime::io::{Files, Streams};
-use pubsub_runtime::launch::{Job, Launch, Voice};
+use pubsub_runtime::launch::{Job, Launch, Plain};
 use pubsub_runtime::{Error, Status};
 use serde::{Deserialize, Serialize};
 
@@ -104,7 +104,7 @@ impl Sink<Survivors> for Survivors {
 }
 
 impl Job for Survivors {
-    type Voice = Self;
+    type Voice = Plain;
 
     fn files(&self) -> Files {
         Files::default()
@@ -126,22 +126,6 @@ impl Job for Survivors {
         }
         engine.run(cast, &mut Survivors, &Watch::default())?;
         Ok(Status::Done)
-    }
-}
-
-impl Voice for Survivors {
-    type Error = Error;
-
-    fn explain(error: &Error) -> (String, Status) {
-        (error.to_string(), error.status())
-    }
-
-    fn show_error(message: &str) {
-        eprintln!("error: {message}");
-    }
-
-    fn show_note(message: &str) {
-        eprintln!("note: {message}");
     }
 }
 

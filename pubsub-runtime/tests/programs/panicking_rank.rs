@@ -5,13 +5,13 @@ use std::process::ExitCode;
 use pubsub_proto::{Rank, RankCount};
 use pubsub_runtime::engine::Engine;
 use pubsub_runtime::io::{Files, Streams};
-use pubsub_runtime::launch::{Job, Launch, Voice};
+use pubsub_runtime::launch::{Job, Launch, Plain};
 use pubsub_runtime::{Error, Status};
 
 struct Doomed(Rank);
 
 impl Job for Doomed {
-    type Voice = Self;
+    type Voice = Plain;
 
     fn files(&self) -> Files {
         Files::default()
@@ -20,22 +20,6 @@ impl Job for Doomed {
     fn run(&self, engine: &mut Engine, _: Option<Streams>) -> Result<Status, Error> {
         assert!(!engine.hosts(self.0), "a planted bug");
         Ok(Status::Done)
-    }
-}
-
-impl Voice for Doomed {
-    type Error = Error;
-
-    fn explain(error: &Error) -> (String, Status) {
-        (error.to_string(), error.status())
-    }
-
-    fn show_error(message: &str) {
-        eprintln!("error: {message}");
-    }
-
-    fn show_note(message: &str) {
-        eprintln!("note: {message}");
     }
 }
 
