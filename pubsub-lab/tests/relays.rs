@@ -24,6 +24,19 @@ fn no_article_is_lost_doubled_or_out_of_order_and_every_recovery_runs() {
 }
 
 #[test]
+fn a_backlog_larger_than_a_streams_window_survives_faults_too() {
+    let articles = format!("P 1 1 \"{}\"\n", "x".repeat(300_000)).repeat(16);
+    let file = format!(
+        "REGION 1\nRELAY 1 IN 1\nRELAY 2 IN 1\nRELAY 3 IN 1\nLINK 1 2 1\nLINK 2 3 1\nLINK 1 3 5\n\
+         J 1 1 AT 1 PULL\nT 1 AT 3\nT 2 AT 2\nS 1 1\nS 2 1\n{articles}POLL 1\nCRASH 2\nWAIT 3\n\
+         CUT 2 3\nMOVE 2 AT 3\nRECOVER 2\nG\n"
+    );
+    let exploration = explore(0..8, |seed| Relays::drawn(file.as_str().into(), seed), || ());
+    assert_eq!(exploration.failure.map(|failure| failure.problem), None);
+    assert!(exploration.seen.contains_key(<&str>::from(Recovery::ResentByPublisher)));
+}
+
+#[test]
 fn generated_networks_are_valid() {
     for seed in 0..300 {
         let summary = Checker::check_all(&DeliveryRecipe::drawn(seed).text()).unwrap();

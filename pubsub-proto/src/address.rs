@@ -37,6 +37,9 @@ impl Address {
     /// The node that drives a run.
     pub const COORDINATOR: Address = Address::new(Rank::ROOT, 0);
 
+    /// No address sorts after this one.
+    pub const LAST: Address = Address(u64::MAX);
+
     /// The node with this serial number, which must be below 2^48, on `rank`.
     pub const fn new(rank: Rank, serial: u64) -> Self {
         assert!(serial >> SERIAL_BITS == 0, "a serial number has 48 bits");

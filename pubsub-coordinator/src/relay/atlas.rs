@@ -26,6 +26,7 @@ pub(crate) struct Atlas {
 #[derive(Debug)]
 pub(super) struct Region {
     pub(super) parent: Option<RegionId>,
+    children: Vec<RegionId>,
     /// The master first.
     pub(super) relays: Vec<RelayId>,
     since_line: u64,
@@ -73,9 +74,29 @@ impl Atlas {
 
     /// The links with both ends in a region, ascending.
     pub(super) fn links_in(&self, region: RegionId) -> impl Iterator<Item = (Pair, &Link)> {
-        let is_inside = move |end| self.relays[end].site.region == region;
-        let links = self.links.iter().filter(move |((a, b), _)| is_inside(a) && is_inside(b));
-        links.map(|(&ends, link)| (ends, link))
+        let mut inside = Vec::new();
+        for &relay in &self.regions[&region].relays {
+            let peers = self.relays[&relay].neighbours.iter();
+            let peers =
+                peers.filter(|&&peer| relay < peer && self.relays[&peer].site.region == region);
+            inside.extend(peers.map(|&peer| (relay, peer)));
+        }
+        inside.sort_unstable();
+        inside.into_iter().map(|ends| (ends, &self.links[&ends]))
+    }
+
+    /// Each region below this one, ascending, with the master one level down that leads to it.
+    pub(super) fn ways_down_from(&self, region: RegionId) -> Vec<(RegionId, RelayId)> {
+        let children = self.regions[&region].children.iter();
+        let mut ways =
+            Vec::from_iter(children.filter_map(|&child| Some((child, self.master_of(child)?))));
+        let mut visited = 0;
+        while let Some(&(below, master)) = ways.get(visited) {
+            ways.extend(self.regions[&below].children.iter().map(|&child| (child, master)));
+            visited += 1;
+        }
+        ways.sort_unstable();
+        ways
     }
 
     /// Enters an event. One that is refused changes nothing.
@@ -109,11 +130,16 @@ impl Atlas {
         if let Some(&Region { since_line, .. }) = self.regions.get(&id) {
             return Err(NetworkProblem::InUse { what: "region", id: id.0, since_line });
         }
-        if let Some(unknown) = parent.filter(|parent| !self.regions.contains_key(parent)) {
-            return Err(NetworkProblem::UnknownRegion(unknown));
-        }
         has_room(self.regions.len(), MAX_RELAYS)?;
-        self.regions.insert(id, Region { parent, relays: Vec::new(), since_line });
+        if let Some(parent) = parent {
+            self.regions
+                .get_mut(&parent)
+                .ok_or(NetworkProblem::UnknownRegion(parent))?
+                .children
+                .push(id);
+        }
+        self.regions
+            .insert(id, Region { parent, children: Vec::new(), relays: Vec::new(), since_line });
         Ok(())
     }
 

@@ -7,7 +7,7 @@ use pubsub_proto::Address;
 use pubsub_proto::relay::MAX_WAITING_BYTES;
 
 /// After this much has been published, the run waits for it to be delivered.
-const BYTES_BETWEEN_DRAINS: u64 = 8 << 20;
+const BYTES_BETWEEN_DRAINS: u64 = 2 << 20;
 
 #[derive(Debug, Default)]
 pub(super) struct Backlog {

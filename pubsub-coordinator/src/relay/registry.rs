@@ -102,15 +102,10 @@ impl Registry {
 
     fn plan(&self, id: RegionId, atlas: &Atlas) -> RegionPlan {
         let region = &atlas.regions[&id];
-        let parent_of = |region: &RegionId| atlas.regions[region].parent;
-        let way_down = |&below: &RegionId| {
-            let mut upwards = std::iter::successors(Some(below), parent_of);
-            Some((below, atlas.master_of(upwards.find(|next| parent_of(next) == Some(id))?)?))
-        };
         RegionPlan {
             members: region.relays.iter().map(|&relay| self.incumbent(relay, atlas)).collect(),
             links: atlas.links_in(id).map(|(ends, link)| (ends, link.declared)).collect(),
-            below: atlas.regions.keys().filter_map(way_down).collect(),
+            below: atlas.ways_down_from(id),
             above: region.parent.and_then(|parent| atlas.master_of(parent)),
         }
     }

@@ -4,9 +4,10 @@
 //! articles, and sends those again only if the subscriber answers that they have not come.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::mem;
+use std::ops::Bound::{Excluded, Unbounded};
 use std::rc::Rc;
 use std::time::Duration;
+use std::{iter, mem};
 
 use pubsub_proto::bundle::Bundle;
 use pubsub_proto::relay::{
@@ -32,8 +33,8 @@ pub(crate) struct Courier {
     open: Vec<Address>,
     /// Those that wait for `POLL`.
     unpolled: BTreeSet<Address>,
-    /// Those with released bundles.
-    busy: BTreeSet<Address>,
+    /// Those with released bundles, by relay, so that a drain can pass over all at one at once.
+    busy: BTreeSet<(Option<RelayId>, Address)>,
     /// Those that may have something to send.
     stirred: Vec<Address>,
     /// Those that the registry has not been asked about.
@@ -126,7 +127,7 @@ impl Courier {
 
     fn release(&mut self, address: Address) {
         self.stream(address).release();
-        self.busy.insert(address);
+        self.busy.insert((self.streams[&address].relay(), address));
         self.stirred.push(address);
     }
 
@@ -141,6 +142,9 @@ impl Courier {
             Delivery::Sites(ref sites) => {
                 for &(address, site) in sites {
                     let Some(stream) = self.streams.get_mut(&address) else { continue };
+                    if self.busy.remove(&(stream.relay(), address)) {
+                        self.busy.insert((Some(site.relay), address));
+                    }
                     if stream.site.replace(site) != Some(site) && stream.rewind() {
                         recovered(Recovery::FollowedMove, out);
                     }
@@ -180,13 +184,13 @@ impl Courier {
         let Some(stream) = self.streams.get_mut(&address) else { return };
         stream.acknowledge(delivered, |kept| self.bytes -= freed_bytes(&kept));
         if !stream.has_released() {
-            self.busy.remove(&address);
+            self.busy.remove(&(stream.relay(), address));
         }
     }
 
     fn forget(&mut self, address: Address, out: Out) {
         let Some(stream) = self.streams.remove(&address) else { return };
-        self.busy.remove(&address);
+        self.busy.remove(&(stream.relay(), address));
         self.unpolled.remove(&address);
         let subscriber = stream.subscriber;
         let lacking = stream.abandon(|kept| self.bytes -= freed_bytes(&kept));
@@ -204,8 +208,12 @@ impl Courier {
         }
         self.send_what_may_leave(out);
         let is_drained = |cut_off: &mut Vec<RelayId>| {
-            let mut sites = self.busy.iter().map(|address| self.streams[address].site);
-            sites.all(|site| site.is_some_and(|site| cut_off.binary_search(&site.relay).is_ok()))
+            let next = |&(relay, _): &(Option<RelayId>, Address)| {
+                self.busy.range((Excluded((relay, Address::LAST)), Unbounded)).next().copied()
+            };
+            let mut relays = iter::successors(self.busy.first().copied(), next);
+            relays
+                .all(|(relay, _)| relay.is_some_and(|relay| cut_off.binary_search(&relay).is_ok()))
         };
         if self.draining.take_if(is_drained).is_some() {
             out.send(Address::COORDINATOR, &Delivery::Drained { bytes: self.bytes }.into());
@@ -238,11 +246,12 @@ impl Courier {
 
     pub(crate) fn on_timer(&mut self, out: Out) {
         self.has_timer = false;
-        let query = |&node: &Address| {
+        let query = |&(_, node): &(_, Address)| {
             let stream = self.streams.get_mut(&node)?;
             Some(Stop { node, site: stream.site?, slip: stream.query()? })
         };
-        let stops = self.busy.iter().filter_map(query).collect();
+        let mut stops = Vec::from_iter(self.busy.iter().filter_map(query));
+        stops.sort_unstable_by_key(|stop| stop.node);
         post(self.mode.gateway, None, stops, out);
     }
 

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use pubsub_proto::bundle::Bundle;
 use pubsub_proto::relay::{Goods, Round, Sequence, Site, Slip};
-use pubsub_proto::{SubscriberId, codec};
+use pubsub_proto::{RelayId, SubscriberId, codec};
 
 /// No new run of bundles leaves while this much is unacknowledged. A long backlog sent at once
 /// would keep the relays so busy that they suspect each other.
@@ -57,6 +57,10 @@ impl Stream {
             round: Round::default(),
             has_moved: true,
         }
+    }
+
+    pub(super) fn relay(&self) -> Option<RelayId> {
+        self.site.map(|site| site.relay)
     }
 
     /// Adds a bundle, and tells whether it opens a run.
