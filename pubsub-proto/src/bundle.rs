@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 use crate::IdList;
 use crate::id::EventIndex;
 
-const HEAD_BYTES: usize = 16;
+/// What an article takes besides its body.
+pub const HEAD_BYTES: usize = 16;
 
 /// One article of a bundle.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,4 +1,5 @@
 use std::collections::VecDeque;
+use std::ops::Range;
 use std::sync::Arc;
 
 use pubsub_proto::bundle::{Bundle, Item};
@@ -37,11 +38,23 @@ impl Inbox {
         }
     }
 
-    pub(super) fn add(&mut self, publisher: Rank, category: CategoryId, bundle: Bundle<'_>) {
-        let bytes = Arc::from(bundle.bytes());
-        let mut article = Article { publisher, category, number: 0, bundle: bytes, body: 0..0 };
-        if advance(&mut article) {
-            self.unended[publisher.index()].push(Held { article, cost: credit::cost(bundle) });
+    #[inline]
+    pub(super) fn add(
+        &mut self,
+        publisher: Rank,
+        category: CategoryId,
+        bundle: Bundle<'_>,
+        is_whole_shipment: bool,
+    ) {
+        let (number, body) = article_at(bundle.bytes(), 0);
+        let article =
+            Article { publisher, category, number, bundle: Arc::from(bundle.bytes()), body };
+        let held = Held { article, cost: credit::cost(bundle) };
+        if is_whole_shipment {
+            self.shipments.push_back((publisher, 1));
+            self.bundles.push_back(held);
+        } else {
+            self.unended[publisher.index()].push(held);
         }
     }
 
@@ -55,8 +68,13 @@ impl Inbox {
     pub(super) fn open_next(&mut self) -> Option<(Rank, u64)> {
         self.open.is_empty().then_some(())?;
         let (publisher, bundles) = self.shipments.pop_front()?;
-        self.open.extend(self.bundles.drain(..bundles));
-        Some((publisher, self.open.iter().map(|held| held.cost).sum()))
+        let mut cost = 0;
+        for _ in 0..bundles {
+            let held = self.bundles.pop_front().expect("a shipment's bundles are queued");
+            cost += held.cost;
+            self.open.push(held);
+        }
+        Some((publisher, cost))
     }
 
     /// The next article of the open shipment.
@@ -68,18 +86,15 @@ impl Inbox {
             return Some(self.open.swap_remove(place).article);
         }
         let article = held.article.clone();
-        assert!(advance(&mut held.article), "a bundle holds whole articles");
+        (held.article.number, held.article.body) = article_at(&article.bundle, article.body.end);
         Some(article)
     }
 }
 
-/// Moves to the article that follows in the bundle, and tells whether there is one.
+/// The number and the body of the article that begins at `start`.
 #[inline]
-fn advance(article: &mut Article) -> bool {
-    let Some((item, rest)) = Item::split_off(&article.bundle[article.body.end..]) else {
-        return false;
-    };
-    let end = article.bundle.len() - rest.len();
-    (article.number, article.body) = (item.number, end - item.body.len()..end);
-    true
+fn article_at(bundle: &[u8], start: usize) -> (u64, Range<usize>) {
+    let (item, rest) = Item::split_off(&bundle[start..]).expect("a bundle holds whole articles");
+    let end = bundle.len() - rest.len();
+    (item.number, end - item.body.len()..end)
 }

@@ -123,11 +123,11 @@ impl Peer {
         creditor.is_none()
     }
 
-    /// Adds an article of one of our categories to the shipment, and tells whether that has left.
+    /// Adds an article of one of our categories to the shipment, which leaves when a bundle is full.
     #[inline]
-    pub fn publish(&mut self, category: CategoryId, body: &[u8], out: &mut Out<'_>) -> bool {
+    pub fn publish(&mut self, category: CategoryId, body: &[u8], out: &mut Out<'_>) {
         self.awaited = None;
-        self.press.publish(category, body, &mut self.line, out)
+        self.press.publish(category, body, &mut self.line, out);
     }
 
     /// Sends all that has been published.
@@ -232,10 +232,7 @@ impl Peer {
         match *message {
             Message::Articles { category, bundle, is_whole_shipment } => {
                 self.accounts.arrive(from, credit::cost(bundle));
-                self.inbox.add(from, category, bundle);
-                if is_whole_shipment {
-                    self.inbox.end_shipment(from);
-                }
+                self.inbox.add(from, category, bundle, is_whole_shipment);
             }
             Message::EndOfShipment => self.inbox.end_shipment(from),
             Message::Credit { total } => {

@@ -75,7 +75,6 @@ impl Press {
         subscribers.map(|address| address.rank()).find(|&rank| self.debts.is_full(rank))
     }
 
-    /// Tells whether the article filled its bundle, so that the shipment has left.
     #[inline]
     pub(super) fn publish(
         &mut self,
@@ -83,15 +82,13 @@ impl Press {
         body: &[u8],
         line: &mut Line,
         out: &mut Out<'_>,
-    ) -> bool {
+    ) {
         let Press { topics, debts, shipment } = self;
         shipment.is_mixed |= *shipment.category.get_or_insert(category) != category;
         topics.publish(STAMP, category, body, &mut Dock { debts, shipment, line, out });
-        let is_leaving = shipment.has_begun_to_leave;
-        if is_leaving {
+        if shipment.has_begun_to_leave {
             self.ship(line, out);
         }
-        is_leaving
     }
 
     pub(super) fn ship(&mut self, line: &mut Line, out: &mut Out<'_>) {

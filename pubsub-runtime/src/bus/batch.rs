@@ -1,42 +1,53 @@
 use std::mem;
 
+use pubsub_proto::bundle::HEAD_BYTES;
 use pubsub_proto::{CategoryId, codec};
 use serde::Serialize;
 
 use super::station::{Station, Wait};
 use super::{Bus, Error, MAX_BODY_BYTES};
 
+/// Large enough that the cost of an MPI message vanishes, and small enough to stay in the cache.
+const FULL_BYTES: usize = 256 << 10;
 /// The memory of a larger value is not kept for the next.
 const MAX_KEPT_BYTES: usize = 1 << 20;
 
 /// Articles that travel together, from [`Bus::batch`].
 ///
-/// All that it holds leaves when the articles of one category reach 16 KiB, before it waits for
-/// credit, and when it is dropped. It borrows the bus, so no other call can come in between.
+/// All that it holds leaves with every 256 KiB of articles, before it waits for credit or says
+/// "full", and when it is dropped. It borrows the bus, so no other call can come in between.
 #[derive(Debug)]
-pub struct Batch<'a>(pub(super) &'a mut Bus);
+pub struct Batch<'a> {
+    bus: &'a mut Bus,
+    /// Since it last left for being full.
+    bytes: usize,
+}
 
-impl Batch<'_> {
+impl<'a> Batch<'a> {
+    pub(super) fn new(bus: &'a mut Bus) -> Self {
+        Batch { bus, bytes: 0 }
+    }
+
     /// As [`Bus::publish`], but the article may stay in the batch.
     #[inline]
     pub fn publish(&mut self, category: CategoryId, body: &[u8]) -> Result<(), Error> {
-        let station = &mut self.0.station;
+        let station = &mut self.bus.station;
         if !admits(station, category, body)? {
             station.wait(Wait::Busy, |peer, out| peer.await_credit(category, out).then_some(()))?;
         }
-        add(station, category, body);
+        self.add(category, body);
         Ok(())
     }
 
     /// As [`Bus::try_publish`], but the article may stay in the batch.
     #[inline]
     pub fn try_publish(&mut self, category: CategoryId, body: &[u8]) -> Result<(), Error> {
-        let station = &mut self.0.station;
+        let station = &mut self.bus.station;
         if !admits(station, category, body)? {
             station.turn();
             admits(station, category, body)?.then_some(()).ok_or(Error::Full)?;
         }
-        add(station, category, body);
+        self.add(category, body);
         Ok(())
     }
 
@@ -58,17 +69,27 @@ impl Batch<'_> {
         self.encoded(value, |batch, body| batch.try_publish(category, body))
     }
 
+    #[inline]
+    fn add(&mut self, category: CategoryId, body: &[u8]) {
+        self.bus.station.act(|peer, out| peer.publish(category, body, out));
+        self.bytes += HEAD_BYTES + body.len();
+        if self.bytes >= FULL_BYTES {
+            self.bytes = 0;
+            self.bus.station.ship();
+        }
+    }
+
     fn encoded(
         &mut self,
         value: &(impl Serialize + ?Sized),
         publish: impl FnOnce(&mut Self, &[u8]) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        let mut body = mem::take(&mut self.0.encoding);
+        let mut body = mem::take(&mut self.bus.encoding);
         body.clear();
         codec::try_encode(value, &mut body).map_err(Error::Unencodable)?;
         let published = publish(self, &body);
         if body.capacity() <= MAX_KEPT_BYTES {
-            self.0.encoding = body;
+            self.bus.encoding = body;
         }
         published
     }
@@ -87,15 +108,8 @@ fn admits(station: &mut Station, category: CategoryId, body: &[u8]) -> Result<bo
     Ok(station.act(|peer, _| peer.has_credit(category)))
 }
 
-#[inline]
-fn add(station: &mut Station, category: CategoryId, body: &[u8]) {
-    if station.act(|peer, out| peer.publish(category, body, out)) {
-        station.turn();
-    }
-}
-
 impl Drop for Batch<'_> {
     fn drop(&mut self) {
-        self.0.station.turn();
+        self.bus.station.ship();
     }
 }

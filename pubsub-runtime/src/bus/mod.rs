@@ -219,7 +219,7 @@ impl Bus {
     /// # }).remove(0).unwrap();
     /// ```
     pub fn batch(&mut self) -> Batch<'_> {
-        Batch(self)
+        Batch::new(self)
     }
 
     /// Waits until MPI is done with all that this rank has published.

@@ -80,6 +80,15 @@ impl Station {
         self.port.turn();
     }
 
+    /// As [`Self::turn`], for a rank that awaits nothing.
+    pub(super) fn ship(&mut self) {
+        self.act(Peer::ship);
+        self.port.send();
+        if self.port.carrier.is_worth_a_look() {
+            self.port.turn();
+        }
+    }
+
     /// Moves messages until `found` gives something. `None` is a time-out.
     pub(super) fn wait<T>(
         &mut self,
@@ -97,11 +106,11 @@ impl Station {
                 continue;
             }
             self.check_open()?;
-            let now = Instant::now();
+            let (now, has_looked) = (Instant::now(), began.is_some());
             let waited = now - *began.get_or_insert(now);
             let longest = match wait {
                 Wait::Busy => Duration::MAX,
-                Wait::For(limit) if waited >= limit => return Ok(None),
+                Wait::For(limit) if has_looked && waited >= limit => return Ok(None),
                 Wait::For(limit) => limit - waited,
                 Wait::Resting if waited < QUIET_BEFORE_REST => QUIET_BEFORE_REST - waited,
                 Wait::Resting => {
@@ -123,7 +132,10 @@ impl Station {
     }
 
     fn receive_shipment(&mut self, wait: Wait) -> Result<Option<Article>, Error> {
-        self.turn();
+        if let Some(article) = self.act(Peer::take) {
+            self.ship();
+            return Ok(Some(article));
+        }
         match self.wait(wait, Peer::take) {
             Err(Error::Closed) => Ok(None),
             outcome => outcome,

@@ -17,6 +17,11 @@ pub trait Carrier {
     /// The next frame. It waits no longer than `longest`, and may give up sooner.
     fn receive(&mut self, longest: Duration) -> Option<Vec<u8>>;
 
+    /// Whether a rank that awaits nothing should look for frames. If so, it must take them all.
+    fn is_worth_a_look(&mut self) -> bool {
+        true
+    }
+
     /// A buffer for a frame.
     fn spare(&mut self) -> Vec<u8> {
         Vec::new()
@@ -107,6 +112,7 @@ impl<P: Protocol> Port<P> {
     /// As [`Self::turn`], but if no frame has come it waits for one, no longer than `longest`.
     pub(crate) fn turn_or_wait(&mut self, longest: Duration) {
         if !self.turn()
+            && !longest.is_zero()
             && let Some(frame) = self.carrier.receive(longest)
         {
             self.deliver(frame);

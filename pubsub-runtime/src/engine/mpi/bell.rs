@@ -37,6 +37,11 @@ impl Bell {
         }
     }
 
+    /// Whether a ring has come. If so, look for frames before the next sleep.
+    pub(super) fn take_ring(&self) -> bool {
+        self.board.as_ref().is_some_and(|board| board.take_ring(self.rank))
+    }
+
     /// For our own threads.
     pub(super) fn waker(&self) -> Waker {
         match self.board {

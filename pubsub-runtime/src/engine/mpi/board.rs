@@ -67,6 +67,11 @@ impl Board {
         self.word(rank).load(SeqCst) == RUNG
     }
 
+    /// Tells whether `rank` has been rung, and lets its next sleep ignore that ring.
+    pub(super) fn take_ring(&self, rank: Rank) -> bool {
+        self.is_rung(rank) && self.word(rank).swap(AWAKE, SeqCst) == RUNG
+    }
+
     /// Returns at once if `rank` has been rung since its last sleep. Tells whether it was rung.
     pub(super) fn sleep(&self, rank: Rank, longest: Duration) -> bool {
         let word = self.word(rank);

@@ -15,14 +15,15 @@ use super::Losses;
 use super::bell::Bell;
 use super::board::{self, Board};
 use super::transport::Transport;
-use super::wire::Wire;
+use super::wire::{Reception, Wire};
 use crate::engine::port::{Carrier, Meeting};
 
 /// A rank with a processor to itself polls for this long before it sleeps, since being woken takes
 /// a hundred times as long as a message.
 const SPIN: Duration = Duration::from_micros(200);
 const POLLS_A_LOOK_AT_THE_CLOCK: u32 = 64;
-const SENDS_A_LOOK_AT_THE_UNFINISHED: u64 = 8;
+const SENDS_A_LOOK_AT_THE_UNFINISHED: u64 = 64;
+const CHANCES_A_LOOK_UNRUNG: u64 = 64;
 /// A frame that MPI moves during one of the user's own calls comes without a ring.
 const LONGEST_SLEEP: Duration = Duration::from_millis(20);
 /// How long a rank that leaves early gives its last frames, whose receivers may never take them.
@@ -34,6 +35,7 @@ struct Guest {
     transport: Option<Transport>,
     spins: bool,
     sends: u64,
+    chances_to_look: u64,
 }
 
 /// Collective. The error says why there can be no meeting, and is the same on every rank.
@@ -61,10 +63,13 @@ pub(crate) fn meet(theirs: &impl Communicator, greeting: Vec<u8>) -> Result<Meet
     processors.sort_unstable();
     processors.dedup();
 
-    let mut transport = Transport::new(Wire::new(ours), Bell { board, rank }, Losses::channel().1);
-    transport.is_one_host = !have_bells.contains(&false);
-    let spins = transport.is_one_host && processors.len() >= ranks.get().into();
-    let carrier = Box::new(Guest { transport: Some(transport), spins, sends: 0 });
+    let is_one_host = !have_bells.contains(&false);
+    let spins = is_one_host && processors.len() >= ranks.get().into();
+    let wire = Wire::new(ours, if spins { Reception::Posted } else { Reception::Probing });
+    let mut transport = Transport::new(wire, Bell { board, rank }, Losses::channel().1);
+    transport.is_one_host = is_one_host;
+    let carrier =
+        Box::new(Guest { transport: Some(transport), spins, sends: 0, chances_to_look: 0 });
     Ok(Meeting { carrier, rank, ranks, greetings })
 }
 
@@ -125,6 +130,14 @@ impl Carrier for Guest {
         None
     }
 
+    /// Where ranks share processors, a look that finds nothing costs a switch of processes.
+    fn is_worth_a_look(&mut self) -> bool {
+        self.chances_to_look += 1;
+        let is_due = self.spins || self.chances_to_look.is_multiple_of(CHANCES_A_LOOK_UNRUNG);
+        let transport = self.transport();
+        is_due || !transport.is_one_host || transport.bell.take_ring()
+    }
+
     fn spare(&mut self) -> Vec<u8> {
         self.transport().spares.take()
     }
@@ -146,9 +159,13 @@ impl Carrier for Guest {
                 thread::sleep(SLEEP_WHILE_LEAVING);
             }
         }
+        let mut wire = transport.into_wire();
+        if is_usable {
+            wire.stop_receiving();
+        }
         if !(is_usable && is_drained) {
             // MPI could give a stray frame of a freed communicator to the next that is made.
-            mem::forget(transport.into_wire());
+            mem::forget(wire);
         }
     }
 }

@@ -26,7 +26,7 @@ pub(crate) use self::losses::{LossReporter, Losses};
 pub(crate) use self::signal::Failure;
 use self::signal::Signal;
 use self::transport::Transport;
-use self::wire::Wire;
+use self::wire::{Reception, Wire};
 use super::{Host, Report};
 use crate::{Error, Status};
 
@@ -67,7 +67,11 @@ impl World {
         })?;
         let mut world = World {
             universe: Some(universe),
-            transport: Transport::new(Wire::new(communicator), Bell { board: None, rank }, losses),
+            transport: Transport::new(
+                Wire::new(communicator, Reception::Probing),
+                Bell { board: None, rank },
+                losses,
+            ),
             rank,
             ranks,
             early_frames: VecDeque::new(),

@@ -26,6 +26,10 @@ impl Board {
         match *self {}
     }
 
+    pub(super) fn take_ring(&self, _: Rank) -> bool {
+        match *self {}
+    }
+
     pub(super) fn sleep(&self, _: Rank, _: Duration) -> bool {
         match *self {}
     }
