@@ -132,10 +132,6 @@ impl Station {
     }
 
     fn receive_shipment(&mut self, wait: Wait) -> Result<Option<Article>, Error> {
-        if let Some(article) = self.act(Peer::take) {
-            self.ship();
-            return Ok(Some(article));
-        }
         match self.wait(wait, Peer::take) {
             Err(Error::Closed) => Ok(None),
             outcome => outcome,

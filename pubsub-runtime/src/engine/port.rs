@@ -6,6 +6,9 @@ use pubsub_proto::{Address, Outbox, Process, Protocol, Rank, RankCount, Sink};
 
 use super::{Cast, Host, Watch};
 
+/// A rank that waits takes in about this much at a time, and uses it while it is in the cache.
+const SHORT_TURN_BYTES: usize = 128 << 10;
+
 /// Takes frames between ranks, and keeps those of each pair in order.
 pub trait Carrier {
     /// Starts a send, and never waits.
@@ -99,19 +102,26 @@ impl<P: Protocol> Port<P> {
         has_delivered
     }
 
-    /// Delivers every frame that has come, sends the answers, and tells whether any had.
-    pub(crate) fn turn(&mut self) -> bool {
-        let mut has_delivered = self.send();
-        while let Some(frame) = self.carrier.receive(Duration::ZERO) {
-            self.deliver(frame);
-            has_delivered = true;
-        }
-        self.send() || has_delivered
+    /// Delivers every frame that has come, and sends the answers.
+    pub(crate) fn turn(&mut self) {
+        self.turn_up_to(usize::MAX);
     }
 
-    /// As [`Self::turn`], but if no frame has come it waits for one, no longer than `longest`.
+    /// Tells whether any frame had come.
+    fn turn_up_to(&mut self, most_bytes: usize) -> bool {
+        let (has_delivered, mut bytes) = (self.send(), 0);
+        while bytes < most_bytes
+            && let Some(frame) = self.carrier.receive(Duration::ZERO)
+        {
+            bytes += frame.len();
+            self.deliver(frame);
+        }
+        self.send() || has_delivered || bytes > 0
+    }
+
+    /// Delivers some frames. If none has come it waits for one, no longer than `longest`.
     pub(crate) fn turn_or_wait(&mut self, longest: Duration) {
-        if !self.turn()
+        if !self.turn_up_to(SHORT_TURN_BYTES)
             && !longest.is_zero()
             && let Some(frame) = self.carrier.receive(longest)
         {
