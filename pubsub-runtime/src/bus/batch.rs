@@ -8,13 +8,13 @@ use super::station::{Station, Wait};
 use super::{Bus, Error, MAX_BODY_BYTES};
 
 /// Large enough that the cost of an MPI message vanishes, and small enough to stay in the cache.
-const FULL_BYTES: usize = 256 << 10;
+const FULL_BYTES: usize = 128 << 10;
 /// The memory of a larger value is not kept for the next.
 const MAX_KEPT_BYTES: usize = 1 << 20;
 
 /// Articles that travel together, from [`Bus::batch`].
 ///
-/// All that it holds leaves with every 256 KiB of articles, before it waits for credit or says
+/// All that it holds leaves with every 128 KiB of articles, before it waits for credit or says
 /// "full", and when it is dropped. It borrows the bus, so no other call can come in between.
 #[derive(Debug)]
 pub struct Batch<'a> {

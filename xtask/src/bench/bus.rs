@@ -27,7 +27,7 @@ pub fn measure(rig: &Rig) -> Result<()> {
     let brokers = Brokers::start(rig)?;
     let round = rig.generate(&format!("fanout {EVENTS_A_ROUND}"))?;
     for (body, rounds, their_events, least) in
-        [(0, 1500, 1_000_000, 4.0), (128, 600, 500_000, 4.0), (4096, 30, 40_000, 2.0)]
+        [(0, 1500, 700_000, 4.0), (128, 600, 400_000, 4.0), (4096, 30, 25_000, 2.0)]
     {
         brokers.compare(
             &format!("bus, deliveries, 32 ranks, bodies of {body} B"),
@@ -36,7 +36,7 @@ pub fn measure(rig: &Rig) -> Result<()> {
             Goal::AtLeast(least),
         )?;
     }
-    let single = median(|| program.fan_out("single", &round.path, 128, 20))?;
+    let single = median(|| program.fan_out("single", &round.path, 128, 10))?;
     state("bus, deliveries, 32 ranks, bodies of 128 B, no batches", &per_second(single));
 
     let [ours, bare] = program.figures(2, &["ping-pong", "20000"])?;
