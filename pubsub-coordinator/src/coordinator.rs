@@ -145,9 +145,9 @@ impl<S: TextSource> Process<PubSub> for Coordinator<S> {
                 batch.due.reports -= usize::from(batch.contest().is_ended_by(node, traffic));
             }
             Message::Delivery(ref delivery) => match **delivery {
-                Delivery::Booked { batch, ref events, ref audience, bytes } => {
+                Delivery::Booked { batch, ref events, ref audience, bytes, bytes_a_copy } => {
                     window.batch(batch).record_audience(events, audience);
-                    office.book(from, bytes);
+                    office.book(from, bytes, bytes_a_copy * roster.pullers_among(audience));
                 }
                 _ => office.on_message(from, delivery, roster.atlas(), out),
             },

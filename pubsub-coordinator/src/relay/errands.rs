@@ -16,6 +16,8 @@ pub(crate) enum Step {
     /// Tells every relay its neighbours.
     Post,
     Survey(Goal),
+    /// Unless the relays were found informed, and nothing has happened to the network since.
+    SurveyIfStale,
     PrintTrees,
     /// Waits until every released article for a reachable subscriber is acknowledged.
     Drain,
@@ -95,7 +97,7 @@ impl Step {
         let print = Step::PrintExclusive(id, exclusive.category, exclusive.subscriber);
         let exclusive = Box::new(exclusive.to_kept());
         let send = Step::SendExclusive { publisher, is_held, exclusive };
-        vec![Step::Drain, Step::Survey(Goal::Informed), send, print]
+        vec![Step::Drain, Step::SurveyIfStale, send, print]
     }
 
     /// `subject` is the subscriber of a `MOVE`.

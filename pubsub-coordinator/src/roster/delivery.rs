@@ -2,7 +2,7 @@
 
 use pubsub_proto::event::{BadLine, Event};
 use pubsub_proto::relay::{Attachment, NetworkEvent};
-use pubsub_proto::{Address, PublisherId, Rank, SubscriberId};
+use pubsub_proto::{Address, IdList, PublisherId, Rank, SubscriberId};
 
 use super::{Member, Roster, Subject};
 use crate::problem::Problem;
@@ -42,6 +42,11 @@ impl Roster {
 
     pub(crate) fn pulls(&self, id: PublisherId) -> bool {
         self.publishers[&id].pulls
+    }
+
+    pub(crate) fn pullers_among(&self, subscribers: &IdList<'_, SubscriberId>) -> u64 {
+        let pulls = |id: &SubscriberId| self.subscribers.get(id).is_some_and(|member| member.pulls);
+        if self.has_pulled { subscribers.iter().filter(pulls).count() as u64 } else { 0 }
     }
 
     /// Places nothing more on a rank, and tells how many nodes it has.

@@ -91,8 +91,10 @@ impl Events {
             simulated::run(cast, &mut actual, &Watch { count: true, ..watch.clone() }, schedule);
 
         let (entry_orders, disagreement) = actual.entry_orders();
+        expected.stopped_after = actual.transcript.stopped_after;
         let modelled = Model::new(self.ranks, settings.detail)
             .following(entry_orders)
+            .stopping_after(expected.stopped_after)
             .run(once(self.file.to_string()), &mut |output| expected.emit(output));
         expected.bad_lines.extend(modelled.err().map(|bad_line| *bad_line));
 

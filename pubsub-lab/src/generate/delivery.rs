@@ -243,6 +243,7 @@ impl Writer {
             16 => self.network(NetworkEvent::Routes),
             17 if self.publishers.len() < 16 => self.add_publisher(),
             18 if (1..8).contains(&self.relays) => self.add_relay(),
+            19 if (1..6).contains(&self.regions.len()) && self.random.random() => self.add_region(),
             _ => {
                 let time = *WAITS_MS.choose(&mut self.random).expect("there are times");
                 self.network(NetworkEvent::Wait(Duration::from_millis(time)));

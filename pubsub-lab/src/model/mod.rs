@@ -37,6 +37,7 @@ pub struct Model {
     entry_orders: BTreeMap<u64, EntryOrder>,
     /// `None` refuses relays.
     pace: Option<Pace>,
+    last_line: Option<u64>,
     network: Network,
     waiting: Waiting,
 }
@@ -85,9 +86,15 @@ impl Model {
             readers: HashMap::new(),
             entry_orders: BTreeMap::new(),
             pace: None,
+            last_line: None,
             network: Network::default(),
             waiting: Waiting::default(),
         }
+    }
+
+    /// Ends the file after this line, where a run has stopped at its limit of waiting articles.
+    pub fn stopping_after(self, last_line: Option<u64>) -> Self {
+        Model { last_line, ..self }
     }
 
     /// Takes files with relays too. Those have no one result, so this gives one of its bounds.
@@ -109,7 +116,9 @@ impl Model {
     ) -> Result<(), Box<BadLine>> {
         let (mut lines, mut checker) = (Lines::new(chunks), Checker::default());
         let mut run = || {
-            while let NextLine::Line(line, text) = lines.next_line() {
+            while let NextLine::Line(line, text) = lines.next_line()
+                && self.last_line.is_none_or(|last| line <= last)
+            {
                 match checker.check(line, text)? {
                     Some(Event::Network(NetworkEvent::Relay(..))) if self.pace.is_none() => {
                         let cause = "with relays, what is printed depends on timing".to_owned();

@@ -8,6 +8,7 @@ use pubsub_proto::{Address, Outbox, PubSub};
 use super::outlet::{Outlet, Parcel};
 use super::{Order, Publisher};
 use crate::relay::Courier;
+use crate::subscriber::bytes_in_tray;
 
 struct Despatch<'a, 'b> {
     courier: &'a mut Option<Box<Courier>>,
@@ -31,8 +32,14 @@ impl Outlet for Despatch<'_, '_> {
         let goods = Goods { publisher, category, count: bundle.count, exclusive_line: None };
         let members = audience.ids.iter().zip(audience.addresses.iter().copied());
         let bytes = courier.keep(goods, bundle, members);
-        let booked =
-            Delivery::Booked { batch: stamp.batch, events: indices, audience: audience.ids, bytes };
+        let bytes_a_copy = bundle.items().map(|item| bytes_in_tray(item.body)).sum();
+        let booked = Delivery::Booked {
+            batch: stamp.batch,
+            events: indices,
+            audience: audience.ids,
+            bytes,
+            bytes_a_copy,
+        };
         self.out.send(Address::COORDINATOR, &booked.into());
     }
 }

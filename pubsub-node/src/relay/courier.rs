@@ -145,7 +145,11 @@ impl Courier {
                     if self.busy.remove(&(stream.relay(), address)) {
                         self.busy.insert((Some(site.relay), address));
                     }
-                    if stream.site.replace(site) != Some(site) && stream.rewind() {
+                    // What went to the old site is sent again when a query finds it missing.
+                    // Doing so now would send a copy for each of many quick moves.
+                    if stream.site.replace(site).is_some_and(|old| old != site)
+                        && stream.has_released()
+                    {
                         recovered(Recovery::FollowedMove, out);
                     }
                     self.stirred.push(address);
@@ -173,7 +177,7 @@ impl Courier {
         let from = parcel.label.sender;
         self.acknowledge(from, delivered);
         if let Some(stream) = self.streams.get_mut(&from) {
-            if missed == Some(stream.round()) && stream.rewind() {
+            if missed.is_some_and(|round| stream.rewind(round)) {
                 recovered(Recovery::ResentByPublisher, out);
             }
             self.stirred.push(from);

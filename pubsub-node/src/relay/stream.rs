@@ -117,12 +117,11 @@ impl Stream {
         (!std::mem::take(&mut self.has_moved)).then_some(Slip::Query { sent, round: self.round })
     }
 
-    pub(super) fn round(&self) -> Round {
-        self.round
-    }
-
-    /// Takes all that was sent to be lost, and tells whether there was any.
-    pub(super) fn rewind(&mut self) -> bool {
+    /// Takes all that was sent in `round` to be lost, and tells whether that is news.
+    pub(super) fn rewind(&mut self, round: Round) -> bool {
+        if round != self.round {
+            return false;
+        }
         (self.round.0, self.sent_bytes, self.has_moved) = (self.round.0 + 1, 0, true);
         std::mem::take(&mut self.sent) > 0
     }

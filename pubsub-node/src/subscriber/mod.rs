@@ -17,6 +17,7 @@ use pubsub_proto::relay::{Delivery, Mode};
 use pubsub_proto::{Address, Outbox, Process, PubSub, PublisherId, Rank, SubscriberId, Tagged};
 
 use self::ledger::Ledger;
+pub(crate) use self::tray::bytes_in_tray;
 use crate::acks::Acks;
 use crate::relay::Mailbox;
 

@@ -27,10 +27,11 @@ impl Waiting {
     pub(super) fn article(&self) -> Article<'_> {
         Article { body: &self.body, ..self.head }
     }
+}
 
-    fn bytes(&self) -> u64 {
-        (size_of::<Self>() + self.body.len()) as u64
-    }
+/// The memory of an article that waits for `FETCH`.
+pub(crate) fn bytes_in_tray(body: &[u8]) -> u64 {
+    (size_of::<Waiting>() + body.len()) as u64
 }
 
 impl Tray {
@@ -44,12 +45,12 @@ impl Tray {
 
     pub(super) fn push(&mut self, article: Article<'_>) {
         let waiting = Waiting { head: Article { body: &[], ..article }, body: article.body.into() };
-        self.bytes += waiting.bytes();
+        self.bytes += bytes_in_tray(&waiting.body);
         self.articles.push_back(waiting);
     }
 
     pub(super) fn pop(&mut self) -> Option<Waiting> {
-        self.articles.pop_front().inspect(|waiting| self.bytes -= waiting.bytes())
+        self.articles.pop_front().inspect(|waiting| self.bytes -= bytes_in_tray(&waiting.body))
     }
 
     /// Lets the coordinator keep the limit on waiting articles.

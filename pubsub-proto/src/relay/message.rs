@@ -121,11 +121,13 @@ pub enum Delivery<'a> {
     /// The answer, and the news of a `MOVE`.
     Sites(Vec<(Address, Site)>),
     /// As `Notified`, for articles that the publisher keeps, in `bytes`, until they are delivered.
+    /// A pull subscriber will need `bytes_a_copy` for them.
     Booked {
         batch: BatchNumber,
         events: IdList<'a, EventIndex>,
         audience: IdList<'a, SubscriberId>,
         bytes: u64,
+        bytes_a_copy: u64,
     },
     /// `X`, from the coordinator.
     Exclusive(Exclusive<'a>),

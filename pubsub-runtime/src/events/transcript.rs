@@ -20,6 +20,8 @@ pub struct Transcript {
     pub bad_lines: Vec<BadLine>,
     /// The articles that were outstanding at an `L`, or at the end.
     pub stranded: Vec<Stranded>,
+    /// The last line that was run, if too many waiting articles stopped the run.
+    pub stopped_after: Option<u64>,
 }
 
 impl Default for Transcript {
@@ -31,8 +33,8 @@ impl Default for Transcript {
 impl Transcript {
     /// An empty transcript.
     pub fn new(format: Format) -> Self {
-        let (printed, inboxes, bad_lines, stranded) = Default::default();
-        Transcript { format, printed, inboxes, bad_lines, stranded }
+        let (printed, inboxes, bad_lines, stranded, stopped_after) = Default::default();
+        Transcript { format, printed, inboxes, bad_lines, stranded, stopped_after }
     }
 
     /// The printed lines, as text.
@@ -49,6 +51,7 @@ impl Sink<PubSub> for Transcript {
             }
             Output::BadLine(bad_line) => self.bad_lines.push(BadLine::clone(bad_line)),
             Output::Notice(Notice::Stranded(list)) => self.stranded.push(list.clone()),
+            Output::Notice(Notice::Overflow(line)) => self.stopped_after = Some(*line),
             _ => self.format.write(output, &mut self.printed),
         }
     }

@@ -164,6 +164,39 @@ fn a_run_stops_when_too_much_waits_and_goes_on_when_it_can_drain() {
 }
 
 #[test]
+fn the_copies_that_a_poll_would_make_count_towards_the_limit() {
+    let crowd: String = (0..200).map(|id| format!("T {id} PULL\nS {id} 12\n")).collect();
+    let articles = format!("P 7 12 \"{}\"\n", "x".repeat(100_000)).repeat(40);
+    let scratch = Scratch::with("events.txt", format!("J 7 12 PULL\n{crowd}{articles}POLL 7\n"));
+    let ran = scratch.pubsub("run events.txt");
+    assert!(ran.code == Some(1) && ran.stderr.contains("more than 256 MiB"), "{}", ran.stderr);
+    assert!(!ran.stderr.contains("never fetched"));
+    assert!(scratch.pubsub("explore events.txt --runs 2").success().starts_with("2 schedules"));
+}
+
+#[test]
+fn routes_asks_the_masters_each_time() {
+    let network = example("delay").split("ROUTES").next().unwrap().to_owned();
+    let exclusives = "X 7 12 3\n".repeat(20);
+    let file = format!(
+        "{network}J 7 12 AT 10\nT 3 AT 12\nDELAY 10 11 40\nROUTES\n{exclusives}REGION 2 IN 1\nROUTES\n"
+    );
+    let printed = Scratch::with("events.txt", file).pubsub("run events.txt").success();
+    let trees =
+        "region 1 tree: weight=35.00 links=10-12 11-12\nregion 2 tree: weight=0.00 links=\n";
+    assert!(printed.ends_with(trees), "{printed}");
+}
+
+#[test]
+fn quick_moves_do_not_multiply_the_articles_in_flight() {
+    let file = ROW.to_owned() + &"P 7 12\nMOVE 3 AT 11\nP 7 12\nMOVE 3 AT 12\n".repeat(200);
+    let ran = Scratch::with("events.txt", file).pubsub("run --stats events.txt");
+    let parcels = ran.stderr.lines().find_map(|line| line.strip_prefix("  parcel: ")).unwrap();
+    assert!(parcels.parse::<u32>().unwrap() < 10 * 400, "{}", ran.stderr);
+    assert!(ran.stderr.contains("deliveries: 400\n"), "{}", ran.stderr);
+}
+
+#[test]
 fn check_names_each_fault_of_a_network() {
     let file = "REGION 1\nREGION 1\nREGION 2 IN 1\nREGION 3 IN 9\nREGION 4 IN 2\nRELAY 10 IN 1\n\
                 RELAY 11 IN 1\nRELAY 12 IN 1\nRELAY 20 IN 2\nRELAY 40 IN 4\nRELAY 30 IN 3\nRELAY 13 1\n\

@@ -85,8 +85,9 @@ impl Office {
         }
     }
 
-    pub(crate) fn book(&mut self, publisher: Address, bytes: u64) {
-        self.backlog.book(publisher, bytes);
+    /// See [`Backlog::book`].
+    pub(crate) fn book(&mut self, publisher: Address, bytes: u64, bytes_of_copies: u64) {
+        self.backlog.book(publisher, bytes, bytes_of_copies);
     }
 
     /// Enters a publisher or subscriber that joins.
@@ -121,6 +122,8 @@ impl Office {
             Step::Launch => self.launch(atlas, out),
             Step::Post => self.registry.post_all(atlas, out),
             Step::Survey(goal) => self.begin_survey(goal, atlas, out),
+            Step::SurveyIfStale if self.is_surveyed => {}
+            Step::SurveyIfStale => self.begin_survey(Goal::Informed, atlas, out),
             Step::PrintTrees => {
                 for &(region, ref tree) in &self.trees {
                     out.emit(&Output::Record(line, Record::Tree { region, tree }));
@@ -221,12 +224,10 @@ impl Office {
     }
 
     fn begin_survey(&mut self, goal: Goal, atlas: &Atlas, out: Out) {
-        if !self.is_surveyed || goal == Goal::Routed {
-            self.surveys += 1;
-            self.survey = Some(Survey::new(self.surveys, goal));
-            self.awaited.insert(Address::COORDINATOR);
-            self.on_timer(Timer(self.surveys), atlas, out);
-        }
+        self.surveys += 1;
+        self.survey = Some(Survey::new(self.surveys, goal));
+        self.awaited.insert(Address::COORDINATOR);
+        self.on_timer(Timer(self.surveys), atlas, out);
     }
 
     fn end_survey_if_done(&mut self, atlas: &Atlas) {
@@ -282,7 +283,11 @@ impl Office {
         if !is_held && site.is_some_and(|site| !cut_off.contains(&site.relay)) {
             self.awaited.insert(exclusive.address);
         }
-        self.backlog.book(publisher, size_of_val(&exclusive) as u64 + exclusive.body.len() as u64);
+        self.backlog.book(
+            publisher,
+            size_of_val(&exclusive) as u64 + exclusive.body.len() as u64,
+            0,
+        );
         out.send(publisher, &Delivery::Exclusive(exclusive).into());
     }
 

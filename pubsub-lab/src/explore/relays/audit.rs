@@ -18,6 +18,7 @@ pub(super) struct Audit {
     /// What each subscriber has fetched since it joined.
     fetched: BTreeMap<SubscriberId, u64>,
     recoveries: BTreeSet<Recovery>,
+    stopped_after: Option<u64>,
 }
 
 #[derive(Debug)]
@@ -79,6 +80,7 @@ impl Sink<PubSub> for Audit {
                 stream.unnumbered += list.count - numbers.len() as u64;
                 stream.listed.extend(numbers.into_iter().map(|number| (number, list.reason)));
             }
+            Output::Notice(Notice::Overflow(line)) => self.stopped_after = Some(*line),
             Output::Recovery(step) => _ = self.recoveries.insert(step),
             _ => {}
         }
@@ -123,7 +125,9 @@ impl Audit {
     pub(super) fn judge(&self, file: &str, settings: &Settings) -> Result<(), String> {
         let [least, most] = [Pace::Slowest, Pace::Unhindered].map(|pace| {
             let mut audit = Audit::default();
-            let mut model = Model::new(settings.ranks, settings.detail).at_pace(pace);
+            let mut model = Model::new(settings.ranks, settings.detail)
+                .at_pace(pace)
+                .stopping_after(self.stopped_after);
             let ran = model.run(once(file.to_owned()), &mut |output| audit.emit(output));
             ran.expect("the file has been checked");
             audit
