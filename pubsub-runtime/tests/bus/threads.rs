@@ -151,7 +151,10 @@ fn unsubscribing_leaves_the_other_categories_and_earlier_articles() {
             bus.barrier().unwrap();
         }
         let mut received = Vec::new();
-        bus.close(|_, article| Ok(received.push((article.category, article.body()[0])))).unwrap();
+        while let Some(article) = bus.receive().unwrap() {
+            received.push((article.category, article.body()[0]));
+        }
+        bus.close(|_, article| panic!("{article:?}")).unwrap();
         received
     });
     assert_eq!(received, [vec![], vec![(A, 0), (B, 0), (B, 1)]]);
