@@ -101,7 +101,7 @@ impl Batch {
         self.entries.len()
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn push(&mut self, line: u64, outcome: Outcome) {
         if matches!(outcome, Outcome::Left { .. } | Outcome::Counted(_)) {
             self.deferred.push(self.next_index());

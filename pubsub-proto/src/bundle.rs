@@ -71,7 +71,7 @@ pub struct Bundler {
 
 impl Bundler {
     /// Adds an article.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, item: Item<'_>) {
         self.bytes.reserve(HEAD_BYTES + item.body.len());
         self.bytes.extend_from_slice(&item.index.0.to_le_bytes());

@@ -183,7 +183,24 @@ pub enum Message<'a> {
     /// To the coordinator, from a publisher that has no more articles for its `C`.
     Traffic { batch: BatchNumber, node: NodeId, traffic: Traffic },
     /// All that concerns relays, exclusives and pulling. It is boxed to keep the others small.
-    Delivery(#[serde(borrow)] Box<Delivery<'a>>),
+    Delivery(#[serde(borrow, with = "out_of_line")] Box<Delivery<'a>>),
+}
+
+/// Keeps a rare and large variant's code out of that which every message runs through.
+mod out_of_line {
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    #[inline(never)]
+    pub fn serialize<T: Serialize, S: Serializer>(value: &T, to: S) -> Result<S::Ok, S::Error> {
+        value.serialize(to)
+    }
+
+    #[inline(never)]
+    pub fn deserialize<'de, T: Deserialize<'de>, D: Deserializer<'de>>(
+        from: D,
+    ) -> Result<T, D::Error> {
+        T::deserialize(from)
+    }
 }
 
 impl<'a> Message<'a> {

@@ -28,6 +28,7 @@ impl Dispatcher {
     }
 
     /// Takes the steps that are due, and tells whether one has stopped the run.
+    #[inline(never)]
     pub(crate) fn take_steps(&mut self, out: Out) -> bool {
         while self.office.has_next_step() && self.window.is_empty() {
             match self.office.step(&self.roster, out) {
@@ -54,6 +55,7 @@ impl Dispatcher {
         self.office.enrol(node, at, self.roster.atlas())
     }
 
+    #[cold]
     pub(super) fn send_exclusive(
         &mut self,
         id: PublisherId,

@@ -14,7 +14,7 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 use crate::Settings;
 use crate::batch::{Census, NewPublisher, Outcome};
 use crate::mutex::contest::Contest;
-use crate::reader::parse;
+use crate::reader::{parse, usual_article};
 use crate::relay::{Office, Step};
 use crate::roster::Roster;
 use crate::window::Window;
@@ -63,6 +63,18 @@ impl Dispatcher {
     #[inline]
     pub(crate) fn start(&mut self, line: u64, text: &str, out: Out) -> Result<(), Hitch> {
         out.begin_chapter(line, &text);
+        if let Some((id, category, body)) = usual_article(text)
+            && !self.roster.atlas().has_grown()
+            && let Ok(address) = self.roster.publisher_of(id, category)
+        {
+            self.publish(line, id, address, category, &body, out);
+            return Ok(());
+        }
+        self.start_any(line, text, out)
+    }
+
+    #[inline(never)]
+    fn start_any(&mut self, line: u64, text: &str, out: Out) -> Result<(), Hitch> {
         let Some(event) = parse(line, text).map_err(Hitch::Bad)? else { return Ok(()) };
         if self.roster.is_network_due(Some(&event)) {
             return Err(Hitch::NetworkIsDue);
@@ -118,7 +130,7 @@ impl Dispatcher {
         self.window.charge(0, 0);
     }
 
-    #[inline]
+    #[inline(always)]
     fn publish(
         &mut self,
         line: u64,

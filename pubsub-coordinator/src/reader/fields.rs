@@ -28,9 +28,9 @@ impl<'a> Fields<'a> {
         loop {
             match *self.line.as_bytes().get(self.at)? {
                 b' ' => self.at += 1,
+                byte if byte.is_ascii_alphanumeric() => return Some(byte),
                 b'#' if !self.is_at_error_cell() => return None,
                 b'"' if self.is_at_empty_cell() => self.at += 2,
-                byte if byte.is_ascii_alphanumeric() => return Some(byte),
                 byte => match self.rest().chars().next() {
                     Some(next) if is_separator(next) => self.at += next.len_utf8(),
                     _ => return Some(byte),

@@ -10,4 +10,5 @@ mod text;
 pub(crate) use fields::is_separator;
 pub use lines::{Lines, NextLine, TextSource};
 pub use parse::parse;
+pub(crate) use parse::usual_article;
 pub use text::{MAX_LINE_BYTES, NOT_TEXT, TextChunks, with_text};

@@ -4,6 +4,7 @@ use pubsub_grid::Grid;
 use pubsub_proto::event::{
     BadLine, Categories, Event, MAX_CATEGORIES, MAX_CONTENDED_ARTICLES, MAX_GRID_CELLS,
 };
+use pubsub_proto::{CategoryId, PublisherId};
 
 use super::MAX_LINE_BYTES;
 use super::fields::Fields;
@@ -13,6 +14,18 @@ use crate::problem::{Fault, Problem, WHOLE_LINE};
 #[inline]
 pub fn parse(number: u64, line: &str) -> Result<Option<Event<'_>>, Box<BadLine>> {
     event(line).map_err(|fault| fault.report(number, line))
+}
+
+type ArticleFields<'a> = (PublisherId, CategoryId, Cow<'a, str>);
+
+/// What [`parse`] would find, if the line is a good `P` that starts in the usual way. Most lines
+/// are, and their fields stay in registers only if they never pass through an [`Event`].
+#[inline(always)]
+pub(crate) fn usual_article(line: &str) -> Option<ArticleFields<'_>> {
+    let rest = line.strip_prefix("P ").filter(|_| line.len() <= MAX_LINE_BYTES)?;
+    let mut line = EventLine { fields: Fields::new(rest), form: "" };
+    let article = line.article().ok()?;
+    line.fields.peek().is_none().then_some(article)
 }
 
 #[inline]
@@ -28,8 +41,8 @@ fn event(line: &str) -> Result<Option<Event<'_>>, Fault> {
     let mut line = EventLine { fields, form: "" };
     let event = match name {
         "P" | "p" => {
-            line.form = "P publisher category [\"body\"]";
-            Event::Publish(line.number()?, line.number()?, line.body()?)
+            let (publisher, category, body) = line.article()?;
+            Event::Publish(publisher, category, body)
         }
         "J" | "j" => {
             line.form = "J publisher category… [AT relay] [PULL]";
@@ -82,10 +95,16 @@ pub(super) struct EventLine<'a> {
 }
 
 impl<'a> EventLine<'a> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn number<T: From<u32>>(&mut self) -> Result<T, Fault> {
         let number = self.fields.number()?.map(T::from);
         number.ok_or_else(|| Problem::TooFewFields(self.form).at(WHOLE_LINE))
+    }
+
+    #[inline(always)]
+    fn article(&mut self) -> Result<ArticleFields<'a>, Fault> {
+        self.form = "P publisher category [\"body\"]";
+        Ok((self.number()?, self.number()?, self.body()?))
     }
 
     fn categories(&mut self) -> Result<Categories<'static>, Fault> {
@@ -119,7 +138,7 @@ impl<'a> EventLine<'a> {
         Ok(Event::Contend(algorithm, category, publishers.into()))
     }
 
-    #[inline]
+    #[inline(always)]
     fn body(&mut self) -> Result<Cow<'a, str>, Fault> {
         match self.fields.peek() {
             Some(b'"') => self.fields.quoted(),
@@ -128,7 +147,7 @@ impl<'a> EventLine<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn end(&mut self) -> Result<(), Fault> {
         match self.fields.peek() {
             None => Ok(()),

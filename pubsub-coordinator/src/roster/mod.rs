@@ -159,8 +159,12 @@ impl Roster {
         topics_of.into_iter().map(subscription).collect()
     }
 
-    #[inline]
-    fn publisher_of(&self, id: PublisherId, category: CategoryId) -> Result<Address, Problem> {
+    #[inline(always)]
+    pub(crate) fn publisher_of(
+        &self,
+        id: PublisherId,
+        category: CategoryId,
+    ) -> Result<Address, Problem> {
         let member = self.publishers.get(&id).ok_or(Problem::UnknownPublisher(id))?;
         if member.categories.position(category).is_some() {
             return Ok(member.address);

@@ -27,21 +27,28 @@ pub(super) fn outlet<'a>(
 impl Outlet for Despatch<'_, '_> {
     #[inline]
     fn take(&mut self, parcel: Parcel<'_>) {
-        let Some(courier) = self.courier else { return self.out.take(parcel) };
-        let Parcel { stamp, publisher, category, bundle, indices, audience } = parcel;
-        let goods = Goods { publisher, category, count: bundle.count, exclusive_line: None };
-        let members = audience.ids.iter().zip(audience.addresses.iter().copied());
-        let bytes = courier.keep(goods, bundle, members);
-        let bytes_a_copy = bundle.items().map(|item| bytes_in_tray(item.body)).sum();
-        let booked = Delivery::Booked {
-            batch: stamp.batch,
-            events: indices,
-            audience: audience.ids,
-            bytes,
-            bytes_a_copy,
-        };
-        self.out.send(Address::COORDINATOR, &booked.into());
+        match self.courier {
+            None => self.out.take(parcel),
+            Some(courier) => book(courier, parcel, self.out),
+        }
     }
+}
+
+#[inline(never)]
+fn book(courier: &mut Courier, parcel: Parcel<'_>, out: &mut Outbox<'_, PubSub>) {
+    let Parcel { stamp, publisher, category, bundle, indices, audience } = parcel;
+    let goods = Goods { publisher, category, count: bundle.count, exclusive_line: None };
+    let members = audience.ids.iter().zip(audience.addresses.iter().copied());
+    let bytes = courier.keep(goods, bundle, members);
+    let bytes_a_copy = bundle.items().map(|item| bytes_in_tray(item.body)).sum();
+    let booked = Delivery::Booked {
+        batch: stamp.batch,
+        events: indices,
+        audience: audience.ids,
+        bytes,
+        bytes_a_copy,
+    };
+    out.send(Address::COORDINATOR, &booked.into());
 }
 
 impl Publisher {
