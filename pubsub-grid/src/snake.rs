@@ -89,6 +89,7 @@ impl Grid {
     /// assert_eq!(grid.snake_cell(5), Some(Coord::new(0, 1)));
     /// # Ok::<(), pubsub_grid::SizeError>(())
     /// ```
+    #[inline]
     pub fn snake_position(self, cell: Coord) -> Option<u32> {
         self.index(cell)?;
         Some(cell.y * self.width() + self.mirror_odd_row(cell).x)
@@ -110,6 +111,7 @@ impl Grid {
     /// assert_eq!(Vec::from_iter(hops.map(|hop| hop.direction)), [Direction::Up, Direction::Left]);
     /// # Ok::<(), pubsub_grid::SizeError>(())
     /// ```
+    #[inline]
     pub fn hops(self, at: Coord, wave: Wave) -> impl Iterator<Item = Hop> {
         let onward = |heading, step| {
             let position = self.snake_position(at)?.checked_add_signed(step)?;

@@ -59,8 +59,10 @@ pub trait Topology: Copy {
     /// assert_eq!(grid.next_hop(to, to), None);
     /// # Ok::<(), pubsub_grid::SizeError>(())
     /// ```
+    #[inline]
     fn next_hop(self, at: Coord, to: Coord) -> Option<Direction> {
-        ways_closer(self, at, to).next()
+        let [in_row, in_column] = ways_closer(self, at, to);
+        in_row.or(in_column)
     }
 
     /// The cells that a message reaches by [`next_hop`](Self::next_hop), without `from` itself.
@@ -85,15 +87,13 @@ pub trait Topology: Copy {
 }
 
 /// The links of `at` that lead closer to `to`: first that of its row, and then that of its column.
-pub(crate) fn ways_closer(
-    topology: impl Topology,
-    at: Coord,
-    to: Coord,
-) -> impl DoubleEndedIterator<Item = Direction> {
+#[inline]
+pub(crate) fn ways_closer(topology: impl Topology, at: Coord, to: Coord) -> [Option<Direction>; 2] {
     let (right, up) = topology.offset(at, to).unwrap_or_default();
     let in_row = (right != 0).then_some(if right > 0 { Direction::Right } else { Direction::Left });
     let in_column = (up != 0).then_some(if up > 0 { Direction::Up } else { Direction::Down });
-    in_row.into_iter().chain(in_column).filter(move |&way| topology.shift(at, way, 1).is_some())
+    let is_open = |&way: &Direction| topology.shift(at, way, 1).is_some();
+    [in_row.filter(is_open), in_column.filter(is_open)]
 }
 
 impl Topology for Grid {

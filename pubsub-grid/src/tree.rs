@@ -42,7 +42,7 @@ impl<T: Topology> BroadcastTree<T> {
     }
 
     fn link_to_parent(self, cell: Coord) -> Option<Direction> {
-        ways_closer(self.topology, cell, self.root).next_back()
+        ways_closer(self.topology, cell, self.root).into_iter().flatten().next_back()
     }
 }
 

@@ -102,7 +102,7 @@ pub struct Line<'a> {
 
 impl<'a> Line<'a> {
     /// The line of a record. Those of `ROUTES` have no template.
-    #[inline]
+    #[inline(always)]
     pub fn of(record: &'a Record<'_>) -> Option<Self> {
         let line = |kind, numbers| Line { kind, numbers, list: IdList::default() };
         Some(match *record {
