@@ -123,11 +123,14 @@ fn forwarded_input_is_right_or_refused() {
         assert!(ran.success() == expected);
         return;
     }
-    // MPICH's launcher may give up before rank 0 has read a byte.
+    let ending = format!("exit code {:?}: {}", ran.code, ran.stderr);
+    assert!(ran.code != Some(0), "{ending}");
+    // MPICH's launcher breaks down on a full pipe before a rank can speak, often without a word.
     let refusal = "start the job with `pubsub run --np N -`";
-    let is_explained =
-        [refusal, "reading stdin too slowly"].iter().any(|it| ran.stderr.contains(it));
-    assert!(ran.code != Some(0) && is_explained, "{}", ran.stderr);
+    assert!(version.contains("MPICH") || ran.stderr.contains(refusal), "{ending}");
+    // MPICH puts a banner of its own on standard output if a rank is killed.
+    let ours = ran.stdout.split("\n=====").next().unwrap();
+    assert!(expected.starts_with(ours), "a wrong line came before {ending}");
 
     // Input that comes slowly enough for any launcher meets our own limit.
     let mut typist = Typist::attach(&scratch, forwarding());
