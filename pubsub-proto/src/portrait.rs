@@ -24,6 +24,14 @@ pub struct Portrait {
     pub ties: Vec<Tie>,
 }
 
+impl Portrait {
+    /// The same node once it has crashed.
+    pub fn crashed(self) -> Self {
+        let Portrait { name, place, .. } = self;
+        Portrait { name, place, status: "crashed".to_owned(), mood: Mood::Gone, ..Self::default() }
+    }
+}
+
 /// One end of a link between two stations.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Tie {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
 
 use pubsub_proto::fault::{Fault, Faulty, Passage, Peer};
-use pubsub_proto::portrait::{Mood, Portrait};
+use pubsub_proto::portrait::Portrait;
 use pubsub_proto::process::Chapter;
 use pubsub_proto::{Address, Outbox, Process, Timer, codec};
 
@@ -110,13 +110,6 @@ impl<P: Faulty, N: Process<P>, Make: Fn() -> N> Process<P> for Fallible<N, Make>
     }
 
     fn portrait(&self) -> Portrait {
-        self.node.as_ref().map_or_else(
-            || {
-                let Portrait { name, place, .. } = (self.make)().portrait();
-                let (status, mood) = ("crashed".to_owned(), Mood::Gone);
-                Portrait { name, place, status, mood, ..Portrait::default() }
-            },
-            N::portrait,
-        )
+        self.node.as_ref().map_or_else(|| (self.make)().portrait().crashed(), N::portrait)
     }
 }

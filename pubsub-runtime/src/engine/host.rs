@@ -354,10 +354,7 @@ impl<'a, P: Protocol> Stage<'a, P> {
                 Request::AwaitOutside => self.awaiting_outside.push(address),
                 Request::Finish => self.finisher = Some(address),
                 Request::Crash => {
-                    let Portrait { name, place, .. } = node.process.portrait();
-                    let (status, mood) = ("crashed".to_owned(), Mood::Gone);
-                    let remains = Portrait { name, place, status, mood, ..Portrait::default() };
-                    node.process = Box::new(Crashed(remains));
+                    node.process = Box::new(Crashed(node.process.portrait().crashed()));
                     if let Some(recorder) = &mut self.recorder {
                         recorder.portray(node.chapter, || node.process.portrait());
                     }
