@@ -6,7 +6,7 @@
 #![allow(unsafe_code)]
 
 use std::collections::{BTreeMap, VecDeque};
-use std::ffi::c_int;
+use std::ffi::{c_int, c_void};
 use std::marker::PhantomData;
 use std::mem::{self, MaybeUninit};
 
@@ -42,25 +42,33 @@ struct Transfer {
 }
 
 impl Transfer {
-    /// Starts to receive a message that a probe has matched.
-    fn receive(mut message: ffi::MPI_Message, length: usize, mut buffer: Vec<u8>) -> Self {
+    /// Makes room for `length` bytes, and lets `start` begin the request that fills it.
+    ///
+    /// # Safety
+    /// `start` must set the request, to one that writes no more bytes than it is told to.
+    #[inline]
+    unsafe fn incoming(
+        length: usize,
+        mut buffer: Vec<u8>,
+        start: impl FnOnce(*mut c_void, c_int, *mut ffi::MPI_Request) -> c_int,
+    ) -> Self {
         buffer.clear();
         buffer.reserve(length);
         let mut request = MaybeUninit::uninit();
-        // SAFETY: the buffer has room for the matched message, whose length fits a `c_int`, and is
-        // kept in the `Transfer`. MPI sets the request, or aborts the job.
-        let request = unsafe {
-            let bytes = buffer.as_mut_ptr().cast();
-            ffi::MPI_Imrecv(
-                bytes,
-                length as c_int,
-                ffi::RSMPI_UINT8_T,
-                &mut message,
-                request.as_mut_ptr(),
-            );
-            request.assume_init()
-        };
-        Transfer { request, buffer, length, is_done: false }
+        // Every length has come from MPI or from a notice, as a `c_int`.
+        start(buffer.as_mut_ptr().cast(), length as c_int, request.as_mut_ptr());
+        // SAFETY: `start` has set it.
+        Transfer { request: unsafe { request.assume_init() }, buffer, length, is_done: false }
+    }
+
+    /// Starts to receive a message that a probe has matched.
+    fn receive(mut message: ffi::MPI_Message, length: usize, buffer: Vec<u8>) -> Self {
+        // SAFETY: the message is live and has this length. MPI sets the request, or aborts the job.
+        unsafe {
+            Self::incoming(length, buffer, |bytes, length, request| {
+                ffi::MPI_Imrecv(bytes, length, ffi::RSMPI_UINT8_T, &mut message, request)
+            })
+        }
     }
 
     /// Starts to receive a message of `length` bytes at most, which may not have been sent yet.
@@ -68,26 +76,15 @@ impl Transfer {
         communicator: &SimpleCommunicator,
         (from, tag): (c_int, c_int),
         length: usize,
-        mut buffer: Vec<u8>,
+        buffer: Vec<u8>,
     ) -> Self {
-        buffer.clear();
-        buffer.reserve(length);
-        let mut request = MaybeUninit::uninit();
-        // SAFETY: the buffer has room for `length` bytes, which fits a `c_int`, and is kept in the
-        // `Transfer`. MPI sets the request, or aborts the job.
-        let request = unsafe {
-            ffi::MPI_Irecv(
-                buffer.as_mut_ptr().cast(),
-                length as c_int,
-                ffi::RSMPI_UINT8_T,
-                from,
-                tag,
-                communicator.as_raw(),
-                request.as_mut_ptr(),
-            );
-            request.assume_init()
-        };
-        Transfer { request, buffer, length, is_done: false }
+        let world = communicator.as_raw();
+        // SAFETY: MPI writes `length` bytes at most. It sets the request, or aborts the job.
+        unsafe {
+            Self::incoming(length, buffer, |bytes, length, request| {
+                ffi::MPI_Irecv(bytes, length, ffi::RSMPI_UINT8_T, from, tag, world, request)
+            })
+        }
     }
 
     /// Lets MPI make progress, and tells whether the buffer is ours again.
