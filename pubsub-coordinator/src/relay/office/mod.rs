@@ -251,21 +251,20 @@ impl Office {
         }
     }
 
-    /// For each of `nodes`, the relays that it has no path to, ascending.
-    fn cut_off_from(&self, nodes: &[Address], atlas: &Atlas) -> Vec<Vec<RelayId>> {
-        let parts = atlas.reachable_parts();
-        let cut_off = |&node: &Address| {
-            let Some(own) = self.registry.site_of(node) else { return Vec::new() };
-            let others = parts.iter().filter(|part| part.binary_search(&own.relay).is_err());
-            BTreeSet::from_iter(others.flatten().copied()).into_iter().collect()
-        };
-        nodes.iter().map(cut_off).collect()
+    /// The relays that `node` has no path to, ascending.
+    fn cut_off_from(&self, node: Address, atlas: &Atlas) -> Vec<RelayId> {
+        let Some(own) = self.registry.site_of(node) else { return Vec::new() };
+        let parts = atlas.reachable_parts().iter();
+        let others = parts.filter(|part| part.binary_search(&own.relay).is_err());
+        let mut relays = Vec::from_iter(others.flatten().copied());
+        relays.sort_unstable();
+        relays
     }
 
     fn drain(&mut self, atlas: &Atlas, out: Out) {
         self.backlog.begin_drain();
-        let keepers = self.backlog.keepers();
-        for (cut_off, publisher) in self.cut_off_from(&keepers, atlas).into_iter().zip(keepers) {
+        for publisher in self.backlog.keepers() {
+            let cut_off = self.cut_off_from(publisher, atlas);
             self.ask(publisher, Delivery::Drain { cut_off }, out);
         }
     }
@@ -278,7 +277,7 @@ impl Office {
         atlas: &Atlas,
         out: Out,
     ) {
-        let cut_off = self.cut_off_from(&[publisher], atlas).concat();
+        let cut_off = self.cut_off_from(publisher, atlas);
         let site = self.registry.site_of(exclusive.address);
         if !is_held && site.is_some_and(|site| !cut_off.contains(&site.relay)) {
             self.awaited.insert(exclusive.address);
