@@ -49,10 +49,8 @@ impl Directory {
 
     pub(super) fn lattice(&self, category: CategoryId) -> Lattice<'_> {
         let publishers = &self.publishers[&category];
-        let count = publishers.len() as u32;
-        let width = count.isqrt();
-        let grid = Grid::new(width, count.div_ceil(width)).expect("the category has a publisher");
-        Lattice { grid: grid.with_occupied(count), publishers }
+        let grid = Grid::square_for(publishers.len() as u32).expect("the category has a publisher");
+        Lattice { grid, publishers }
     }
 }
 
