@@ -133,7 +133,8 @@ impl Audit {
             audit
         });
         let none = Stream::default();
-        for key @ (subscriber, publisher) in self.streams.keys().chain(most.streams.keys()) {
+        let keys = BTreeSet::from_iter(self.streams.keys().chain(most.streams.keys()));
+        for key @ (subscriber, publisher) in keys {
             let streams =
                 [self, &least, &most].map(|audit| audit.streams.get(key).unwrap_or(&none));
             judge_stream(streams, settings.detail.articles).map_err(|problem| {
