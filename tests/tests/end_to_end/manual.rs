@@ -76,7 +76,7 @@ fn the_events_in_the_readme_print_what_stands_beside_them() {
 }
 
 #[test]
-fn the_sessions_in_the_manual_print_what_they_show() {
+fn the_transcripts_in_the_manual_print_what_they_show() {
     let scratch = checkout();
     for page in ["docs/mutex.md", "docs/paths.md", "docs/tools.md"] {
         for step in format!("\n{}", blocks(page, "console").concat()).split("\n$ ").skip(1) {
