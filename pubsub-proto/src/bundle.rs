@@ -34,6 +34,15 @@ impl<'a> Item<'a> {
         let index = EventIndex(u32::from_le_bytes(*index));
         Some((Item { index, number: u64::from_le_bytes(*number), body }, rest))
     }
+
+    /// Every article of the [bytes of a bundle](Bundle::bytes).
+    pub fn all_in(mut bytes: &'a [u8]) -> impl Iterator<Item = Self> {
+        std::iter::from_fn(move || {
+            let item;
+            (item, bytes) = Item::split_off(bytes)?;
+            Some(item)
+        })
+    }
 }
 
 /// A finished bundle. Under `--serial` it holds one article.
@@ -48,12 +57,12 @@ pub struct Bundle<'a> {
 impl<'a> Bundle<'a> {
     /// The articles, in event order.
     pub fn items(self) -> impl Iterator<Item = Item<'a>> {
-        let mut rest = self.bytes;
-        std::iter::from_fn(move || {
-            let item;
-            (item, rest) = Item::split_off(rest)?;
-            Some(item)
-        })
+        Item::all_in(self.bytes)
+    }
+
+    /// The size of all the bodies together.
+    pub fn body_bytes(self) -> usize {
+        self.bytes.len() - self.count as usize * HEAD_BYTES
     }
 
     /// The articles as they cross the wire.

@@ -18,7 +18,7 @@ use crate::process::Chapter;
 use crate::{Address, Group, Rank};
 
 /// The first bytes of a frame. The last is the version of the wire format.
-pub const MARK: [u8; 4] = *b"PSF\x02";
+pub const MARK: [u8; 4] = *b"PSF\x03";
 
 type AddressBytes = [u8; 8];
 

@@ -176,6 +176,26 @@ impl Article<'_> {
     }
 }
 
+/// An [`Article`] with its own copy of the body, so that it can wait.
+#[derive(Debug)]
+pub struct KeptArticle {
+    head: Article<'static>,
+    body: Box<[u8]>,
+}
+
+impl From<Article<'_>> for KeptArticle {
+    fn from(article: Article<'_>) -> Self {
+        KeptArticle { head: Article { body: &[], ..article }, body: article.body.into() }
+    }
+}
+
+impl KeptArticle {
+    /// The article.
+    pub fn article(&self) -> Article<'_> {
+        Article { body: &self.body, ..self.head }
+    }
+}
+
 fn as_text<S: Serializer>(body: &&[u8], serializer: S) -> Result<S::Ok, S::Error> {
     serializer.serialize_str(str::from_utf8(body).map_err(serde::ser::Error::custom)?)
 }

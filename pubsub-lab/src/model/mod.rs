@@ -157,9 +157,11 @@ impl Model {
             }
             Event::JoinSubscriber(id, at) => self.join_subscriber(id, at, print),
             Event::Subscribe(id, ref categories) => self.subscribe(id, categories, print),
-            Event::Publish(id, category, ref body) => {
-                let article = self.publish(id, category, body, print);
-                self.deliver(article, emit);
+            Event::Publish(publisher, category, ref body) => {
+                let audience = self.audience(category);
+                print(Record::Published { publisher, category, notified: audience.borrowed() });
+                let article = self.number(publisher, category, body);
+                self.send(audience.iter(), article, emit);
             }
             Event::Contend(algorithm, category, ref ids) => {
                 self.contend(line, algorithm, category, ids, emit)
@@ -173,7 +175,7 @@ impl Model {
                 let path = self.path(publisher, subscriber);
                 print(Record::Exclusive { publisher, category, subscriber, via: path.as_deref() });
                 let article = self.number(publisher, category, body);
-                self.send(subscriber, article, emit);
+                self.send([subscriber], article, emit);
                 self.drain(emit);
             }
             Event::Poll(id) => self.poll(id, emit),
@@ -273,17 +275,6 @@ impl Model {
         Record::Subscribed { subscriber, subscriber_rank, publisher, publisher_rank: writer.rank }
     }
 
-    fn publish<'a>(
-        &mut self,
-        publisher: PublisherId,
-        category: CategoryId,
-        body: &'a str,
-        print: &mut dyn FnMut(Record<'_>),
-    ) -> Article<'a> {
-        print(Record::Published { publisher, category, notified: self.audience(category) });
-        self.number(publisher, category, body)
-    }
-
     fn audience(&self, category: CategoryId) -> IdList<'static, SubscriberId> {
         self.readers.get(&category).into_iter().flatten().copied().collect()
     }
@@ -297,10 +288,6 @@ impl Model {
         let published = &mut self.publisher(publisher).published;
         *published.entry(category).or_default() += 1;
         Article { publisher, category, number: published.values().sum(), body: body.as_bytes() }
-    }
-
-    fn deliver(&mut self, article: Article<'_>, emit: Emit<'_>) {
-        self.audience(article.category).iter().for_each(|to| self.send(to, article, emit));
     }
 
     fn contend(
@@ -320,13 +307,18 @@ impl Model {
         let printed = if sorted(&seen.printed) == sorted(named) { &seen.printed } else { named };
         let may_differ = algorithm == Algorithm::None && sorted(&seen.received) == sorted(named);
         let print = &mut |record: Record<'_>| emit(&Output::Record(line, record));
-        let mut articles = HashMap::<_, VecDeque<_>>::new();
-        for &id in printed {
-            articles.entry(id).or_default().push_back(self.publish(id, category, "", print));
+        let (audience, mut articles) = (self.audience(category), HashMap::<_, VecDeque<_>>::new());
+        for &publisher in printed {
+            print(Record::Published { publisher, category, notified: audience.borrowed() });
+            articles.entry(publisher).or_default().push_back(self.number(publisher, category, ""));
         }
         for id in if may_differ { &seen.received } else { printed } {
             let article = articles.get_mut(id).and_then(VecDeque::pop_front);
-            self.deliver(article.expect("both orders have the same publishers"), emit);
+            self.send(
+                audience.iter(),
+                article.expect("both orders have the same publishers"),
+                emit,
+            );
         }
     }
 

@@ -4,39 +4,23 @@ use std::collections::{BTreeMap, VecDeque};
 use std::mem;
 
 use hashbrown::HashMap;
-use pubsub_proto::output::{Article, Output};
+use pubsub_proto::output::{Article, KeptArticle, Output};
 use pubsub_proto::relay::{Notice, Reason, Stranded};
 use pubsub_proto::{PublisherId, SubscriberId};
 
 use super::{Emit, Model, Pace};
 
-#[derive(Debug)]
-struct Letter {
-    head: Article<'static>,
-    body: Box<[u8]>,
-}
-
-impl Letter {
-    fn new(article: Article<'_>) -> Self {
-        Letter { head: Article { body: &[], ..article }, body: article.body.into() }
-    }
-
-    fn article(&self) -> Article<'_> {
-        Article { body: &self.body, ..self.head }
-    }
-}
-
-type Streams = BTreeMap<PublisherId, BTreeMap<SubscriberId, Vec<Letter>>>;
+type Streams = BTreeMap<PublisherId, BTreeMap<SubscriberId, Vec<KeptArticle>>>;
 
 #[derive(Debug, Default)]
 pub(super) struct Waiting {
     unpolled: Streams,
     on_the_way: Streams,
-    unfetched: HashMap<SubscriberId, VecDeque<Letter>>,
+    unfetched: HashMap<SubscriberId, VecDeque<KeptArticle>>,
 }
 
 fn add(streams: &mut Streams, to: SubscriberId, article: Article<'_>) {
-    streams.entry(article.publisher).or_default().entry(to).or_default().push(Letter::new(article));
+    streams.entry(article.publisher).or_default().entry(to).or_default().push(article.into());
 }
 
 impl Waiting {
@@ -50,8 +34,8 @@ impl Waiting {
             (Reason::CutOff, take(&mut self.on_the_way)),
             (Reason::NeverFetched, self.unfetched.remove(&id).unwrap_or_default().into()),
         ] {
-            for Letter { head, .. } in letters {
-                numbers.entry((head.publisher, reason)).or_default().push(head.number);
+            for article in letters.iter().map(KeptArticle::article) {
+                numbers.entry((article.publisher, reason)).or_default().push(article.number);
             }
         }
         let lists = numbers.into_iter().filter_map(|((publisher, reason), numbers)| {
@@ -62,10 +46,16 @@ impl Waiting {
 }
 
 impl Model {
-    pub(super) fn send(&mut self, to: SubscriberId, article: Article<'_>, emit: Emit<'_>) {
+    pub(super) fn send(
+        &mut self,
+        audience: impl IntoIterator<Item = SubscriberId>,
+        article: Article<'_>,
+        emit: Emit<'_>,
+    ) {
+        let audience = audience.into_iter();
         match self.publishers[&article.publisher].at.pulls {
-            true => add(&mut self.waiting.unpolled, to, article),
-            false => self.release(to, article, emit),
+            true => audience.for_each(|to| add(&mut self.waiting.unpolled, to, article)),
+            false => audience.for_each(|to| self.release(to, article, emit)),
         }
     }
 
@@ -98,7 +88,7 @@ impl Model {
 
     fn arrive(&mut self, to: SubscriberId, article: Article<'_>, emit: Emit<'_>) {
         match self.subscriber(to).at.pulls {
-            true => self.waiting.unfetched.entry(to).or_default().push_back(Letter::new(article)),
+            true => self.waiting.unfetched.entry(to).or_default().push_back(article.into()),
             false => self.receive(to, article, emit),
         }
     }

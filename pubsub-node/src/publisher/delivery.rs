@@ -40,7 +40,7 @@ fn book(courier: &mut Courier, parcel: Parcel<'_>, out: &mut Outbox<'_, PubSub>)
     let goods = Goods { publisher, category, count: bundle.count, exclusive_line: None };
     let members = audience.ids.iter().zip(audience.addresses.iter().copied());
     let bytes = courier.keep(goods, bundle, members);
-    let bytes_a_copy = bundle.items().map(|item| bytes_in_tray(item.body)).sum();
+    let bytes_a_copy = bytes_in_tray(bundle.count as usize, bundle.body_bytes());
     let booked = Delivery::Booked {
         batch: stamp.batch,
         events: indices,

@@ -14,7 +14,7 @@ use pubsub_proto::relay::{
     Delivery, Gateway, Goods, Label, Mode, Parcel, Reason, Recovery, Sequence, Site, Slip, Stop,
     Stranded, TICK,
 };
-use pubsub_proto::{Address, Group, PublisherId, RelayId, SubscriberId, Tagged, Timer, codec};
+use pubsub_proto::{Address, Group, PublisherId, RelayId, SubscriberId, Tagged, Timer};
 
 use super::stream::{Kept, Stream};
 use super::{Out, recovered};
@@ -98,9 +98,7 @@ impl Courier {
         if audience.len() == 0 {
             return 0;
         }
-        let mut encoded = Vec::new();
-        codec::encode(&bundle, &mut encoded);
-        let kept = Rc::new(Kept { serial: self.bundles, goods, encoded: encoded.into() });
+        let kept = Rc::new(Kept { serial: self.bundles, goods, bundle: bundle.bytes().into() });
         let bytes = (own_bytes(&kept) + audience.len() * Stream::ENTRY_BYTES) as u64;
         for (subscriber, address) in audience {
             let stream = self.streams.entry(address).or_insert_with(|| {
@@ -244,7 +242,7 @@ impl Courier {
             }
         }
         for (kept, stops) in parcels.into_values() {
-            post(self.mode.gateway, Some((kept.goods, &kept.encoded)), stops, out);
+            post(self.mode.gateway, Some((kept.goods, &kept.bundle)), stops, out);
         }
     }
 
@@ -267,7 +265,7 @@ impl Courier {
 }
 
 fn own_bytes(kept: &Kept) -> usize {
-    size_of::<Kept>() + kept.encoded.len()
+    size_of::<Kept>() + kept.bundle.len()
 }
 
 /// The memory that is freed when one stream drops a bundle.

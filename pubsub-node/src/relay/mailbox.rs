@@ -17,7 +17,7 @@ use super::{Out, recovered};
 pub(crate) struct Piece {
     pub(crate) goods: Goods,
     /// Empty where articles are only counted.
-    pub(crate) encoded: Box<[u8]>,
+    pub(crate) bundle: Box<[u8]>,
     closes: bool,
 }
 
@@ -85,8 +85,8 @@ impl Mailbox {
             let arrived = Delivery::Arrived { line, trail: label.trail.clone() };
             out.send(Address::COORDINATOR, &arrived.into());
         }
-        let encoded = if wants_bodies { parcel.bundle } else { &[] };
-        let piece = Piece { goods, encoded: encoded.into(), closes };
+        let bundle = if wants_bodies { parcel.bundle } else { &[] };
+        let piece = Piece { goods, bundle: bundle.into(), closes };
         if place > stream.expected() {
             stream.early.insert(place, piece);
             return recovered(Recovery::HeldForItsTurn, out);

@@ -3,9 +3,9 @@
 use std::collections::VecDeque;
 use std::rc::Rc;
 
-use pubsub_proto::bundle::Bundle;
+use pubsub_proto::bundle::Item;
 use pubsub_proto::relay::{Goods, Round, Sequence, Site, Slip};
-use pubsub_proto::{RelayId, SubscriberId, codec};
+use pubsub_proto::{RelayId, SubscriberId};
 
 /// No new run of bundles leaves while this much is unacknowledged. A long backlog sent at once
 /// would keep the relays so busy that they suspect each other.
@@ -17,7 +17,7 @@ pub(super) struct Kept {
     /// Its place among all of the publisher's bundles.
     pub(super) serial: u64,
     pub(super) goods: Goods,
-    pub(super) encoded: Box<[u8]>,
+    pub(super) bundle: Box<[u8]>,
 }
 
 #[derive(Debug)]
@@ -93,7 +93,7 @@ impl Stream {
         let Entry { ref kept, closes } = self.entries[self.sent];
         let place = Sequence(self.delivered.0 + self.sent as u64);
         self.sent += 1;
-        self.sent_bytes += kept.encoded.len();
+        self.sent_bytes += kept.bundle.len();
         Some((kept.clone(), Slip::Bundle { place, closes }))
     }
 
@@ -103,8 +103,7 @@ impl Stream {
             let Entry { kept, .. } = self.entries.pop_front().expect("it was sent");
             (self.delivered.0, self.released) = (self.delivered.0 + 1, self.released - 1);
             if self.sent > 0 {
-                (self.sent, self.sent_bytes) =
-                    (self.sent - 1, self.sent_bytes - kept.encoded.len());
+                (self.sent, self.sent_bytes) = (self.sent - 1, self.sent_bytes - kept.bundle.len());
             }
             self.has_moved = true;
             dropped(kept);
@@ -131,9 +130,8 @@ impl Stream {
     pub(super) fn abandon(self, mut dropped: impl FnMut(Rc<Kept>)) -> [Vec<u64>; 2] {
         let mut numbers = [Vec::new(), Vec::new()];
         for (place, Entry { kept, .. }) in self.entries.into_iter().enumerate() {
-            let bundle: Bundle<'_> = codec::decode(&kept.encoded).expect("it was encoded here");
             let part = &mut numbers[usize::from(place >= self.released)];
-            part.extend(bundle.items().map(|item| item.number));
+            part.extend(Item::all_in(&kept.bundle).map(|item| item.number));
             dropped(kept);
         }
         numbers.iter_mut().for_each(|part| part.sort_unstable());

@@ -6,7 +6,7 @@ use pubsub_proto::bundle::{Bundle, Item};
 use pubsub_proto::id::EventIndex;
 use pubsub_proto::message::{BatchNumber, Stamp};
 use pubsub_proto::output::{Article, Detail, Output, ReceivedIn, SubscriberCounts};
-use pubsub_proto::{CategoryId, Outbox, PubSub, PublisherId, SubscriberId, codec};
+use pubsub_proto::{CategoryId, Outbox, PubSub, PublisherId, SubscriberId};
 
 use super::tray::Tray;
 use crate::relay::Piece;
@@ -138,13 +138,12 @@ impl Ledger {
     pub(super) fn add_run(&mut self, run: &[Piece], out: &mut Outbox<'_, PubSub>) {
         self.settle(.., out);
         let mut articles = Vec::new();
-        for Piece { goods, encoded, .. } in run {
+        for Piece { goods, bundle, .. } in run {
             let (publisher, category) = (goods.publisher, goods.category);
             self.received += u64::from(goods.count);
             self.tally(self.detail.categories.then_some((category, goods.count)));
             if self.detail.articles {
-                let bundle: Bundle<'_> = codec::decode(encoded).expect("a publisher encoded it");
-                articles.extend(bundle.items().map(|Item { number, body, .. }| Article {
+                articles.extend(Item::all_in(bundle).map(|Item { number, body, .. }| Article {
                     publisher,
                     category,
                     number,
@@ -174,6 +173,7 @@ impl Ledger {
                 self.hand_over(waiting.article(), out);
             }
         }
+        // `on_idle` would be too late: the freed room must be known when `Fetched` arrives.
         tray.report(out);
         self.tray = Some(tray);
         count

@@ -1,6 +1,6 @@
 use std::collections::{BTreeMap, VecDeque};
 
-use pubsub_proto::output::{Article, Detail};
+use pubsub_proto::output::{Article, Detail, KeptArticle};
 use pubsub_proto::relay::{Delivery, Reason, Stranded};
 use pubsub_proto::{Address, Outbox, PubSub, PublisherId, SubscriberId};
 
@@ -12,26 +12,14 @@ const NOTABLE_BYTES: u64 = 4096;
 pub(super) struct Tray {
     /// The output that is wanted once they are fetched.
     pub(super) detail: Detail,
-    articles: VecDeque<Waiting>,
+    articles: VecDeque<KeptArticle>,
     bytes: u64,
     reported_bytes: u64,
 }
 
-#[derive(Debug)]
-pub(super) struct Waiting {
-    head: Article<'static>,
-    body: Box<[u8]>,
-}
-
-impl Waiting {
-    pub(super) fn article(&self) -> Article<'_> {
-        Article { body: &self.body, ..self.head }
-    }
-}
-
-/// The memory of an article that waits for `FETCH`.
-pub(crate) fn bytes_in_tray(body: &[u8]) -> u64 {
-    (size_of::<Waiting>() + body.len()) as u64
+/// The memory of so many articles, with so much in their bodies, while they wait for `FETCH`.
+pub(crate) fn bytes_in_tray(articles: usize, body_bytes: usize) -> u64 {
+    (articles * size_of::<KeptArticle>() + body_bytes) as u64
 }
 
 impl Tray {
@@ -44,13 +32,14 @@ impl Tray {
     }
 
     pub(super) fn push(&mut self, article: Article<'_>) {
-        let waiting = Waiting { head: Article { body: &[], ..article }, body: article.body.into() };
-        self.bytes += bytes_in_tray(&waiting.body);
-        self.articles.push_back(waiting);
+        self.bytes += bytes_in_tray(1, article.body.len());
+        self.articles.push_back(article.into());
     }
 
-    pub(super) fn pop(&mut self) -> Option<Waiting> {
-        self.articles.pop_front().inspect(|waiting| self.bytes -= bytes_in_tray(&waiting.body))
+    pub(super) fn pop(&mut self) -> Option<KeptArticle> {
+        let oldest = self.articles.pop_front()?;
+        self.bytes -= bytes_in_tray(1, oldest.article().body.len());
+        Some(oldest)
     }
 
     /// Lets the coordinator keep the limit on waiting articles.
@@ -64,8 +53,8 @@ impl Tray {
     /// Tells the coordinator what was never fetched.
     pub(super) fn list(&self, subscriber: SubscriberId, out: &mut Outbox<'_, PubSub>) {
         let mut numbers = BTreeMap::<PublisherId, Vec<u64>>::new();
-        for Waiting { head, .. } in &self.articles {
-            numbers.entry(head.publisher).or_default().push(head.number);
+        for article in self.articles.iter().map(KeptArticle::article) {
+            numbers.entry(article.publisher).or_default().push(article.number);
         }
         let lists = numbers.into_iter().filter_map(|(publisher, numbers)| {
             Stranded::list(subscriber, publisher, Reason::NeverFetched, &numbers)

@@ -38,7 +38,8 @@ pub struct Parcel<'a> {
     pub label: Label,
     /// The receivers, by ascending address.
     pub stops: Cow<'a, [Stop]>,
-    /// An encoded [`Bundle`](crate::bundle::Bundle), if the label names goods. No relay opens it.
+    /// The [bytes of a bundle](crate::bundle::Bundle::bytes), if the label names goods. No relay
+    /// opens it.
     #[serde(with = "serde_bytes")]
     pub bundle: &'a [u8],
 }
