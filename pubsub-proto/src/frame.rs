@@ -1,4 +1,4 @@
-//! Frames: all the messages that wait for one rank, packed into one buffer.
+//! Frames: the messages that wait for one rank, packed into few buffers.
 //!
 //! ```text
 //! frame  = MARK letter*
@@ -8,6 +8,7 @@
 //!
 //! Numbers are little-endian. A letter without a route has that of the letter before it.
 
+use std::collections::VecDeque;
 use std::mem;
 use std::ops::Range;
 
@@ -20,6 +21,12 @@ use crate::{Address, Group, Rank};
 /// The first bytes of a frame. The last is the version of the wire format.
 pub const MARK: [u8; 4] = *b"PSF\x03";
 
+/// A frame between ranks takes no further letter at this size. Buffers of one size are used again,
+/// where those that double up to megabytes leave a trail of freed memory.
+const FULL_BYTES: usize = 96 << 10;
+/// With room for the letter that fills it.
+const BUFFER_BYTES: usize = 128 << 10;
+
 type AddressBytes = [u8; 8];
 
 /// The frames that are being filled, one for each lane.
@@ -30,6 +37,9 @@ pub struct Post {
     lane_mask: usize,
     /// The lanes that hold letters.
     filled: Vec<Rank>,
+    full_bytes: usize,
+    /// Oldest first. They leave before what their lanes hold now.
+    full: VecDeque<(Rank, Vec<u8>)>,
 }
 
 #[derive(Debug, Default)]
@@ -40,12 +50,15 @@ struct Lane {
 }
 
 impl Post {
-    /// A post with a lane for each rank, or with one lane that takes the letters of all ranks.
+    /// A post with a lane for each rank, or with one lane that takes the letters of all ranks, in
+    /// one frame.
     pub fn new(lanes: usize) -> Self {
         Post {
             lanes: (0..lanes).map(|_| Lane::default()).collect(),
             lane_mask: if lanes == 1 { 0 } else { usize::MAX },
             filled: Vec::new(),
+            full_bytes: if lanes == 1 { usize::MAX } else { FULL_BYTES },
+            full: VecDeque::new(),
         }
     }
 
@@ -53,22 +66,21 @@ impl Post {
     #[inline]
     pub fn send(&mut self, origin: (Address, Chapter), to: Address, message: &impl Serialize) {
         let index = to.rank().index() & self.lane_mask;
-        let lane = &mut self.lanes[index];
-        lane.open(index, &mut self.filled);
-        lane.write(origin, &[to], |frame| codec::encode(message, frame));
+        self.open(index).write(origin, &[to], |frame| codec::encode(message, frame));
     }
 
     /// Adds a message for many nodes. It is encoded once, and copied once for each lane.
     #[inline]
     pub fn send_all(&mut self, origin: (Address, Chapter), to: &Group, message: &impl Serialize) {
-        let lane_of = |to: &Address| to.rank().index() & self.lane_mask;
+        let lane_mask = self.lane_mask;
+        let lane_of = |to: &Address| to.rank().index() & lane_mask;
         let mut encoded: Option<(usize, Range<usize>)> = None;
         let mut rest = &to[..];
         while let Some(index) = rest.first().map(lane_of) {
             let receivers;
             (receivers, rest) =
                 rest.split_at(rest.iter().take_while(|&to| lane_of(to) == index).count());
-            self.lanes[index].open(index, &mut self.filled);
+            self.open(index);
             if let Some((first, payload)) = encoded.clone() {
                 let [first, lane] = self
                     .lanes
@@ -87,29 +99,46 @@ impl Post {
         }
     }
 
+    /// The lane, with a frame that has room.
+    #[inline]
+    fn open(&mut self, index: usize) -> &mut Lane {
+        if !(1..self.full_bytes).contains(&self.lanes[index].frame.len()) {
+            self.begin_frame(index);
+        }
+        &mut self.lanes[index]
+    }
+
+    fn begin_frame(&mut self, index: usize) {
+        let (rank, lane) = (Rank(index as u16), &mut self.lanes[index]);
+        if lane.frame.is_empty() {
+            self.filled.push(rank);
+        } else {
+            self.full.push_back((rank, lane.take(Vec::with_capacity(BUFFER_BYTES))));
+        }
+        lane.frame.extend_from_slice(&MARK);
+    }
+
     /// Whether no letter waits.
     pub fn is_empty(&self) -> bool {
         self.filled.is_empty()
     }
 
-    /// Takes one finished frame, with the rank of its lane. `spare` gives the lane its next buffer.
+    /// Takes one finished frame, with the rank of its lane. A lane's frames come in their order.
+    /// `spare` gives an emptied lane its next buffer.
     pub fn take(&mut self, spare: impl FnOnce() -> Vec<u8>) -> Option<(Rank, Vec<u8>)> {
-        let rank = self.filled.pop()?;
-        let lane = &mut self.lanes[rank.index()];
-        let frame = mem::replace(&mut lane.frame, spare());
-        lane.frame.clear();
-        lane.last_origin = None;
-        Some((rank, frame))
+        self.full.pop_front().or_else(|| {
+            let rank = self.filled.pop()?;
+            Some((rank, self.lanes[rank.index()].take(spare())))
+        })
     }
 }
 
 impl Lane {
-    #[inline]
-    fn open(&mut self, index: usize, filled: &mut Vec<Rank>) {
-        if self.frame.is_empty() {
-            self.frame.extend_from_slice(&MARK);
-            filled.push(Rank(index as u16));
-        }
+    /// Gives up its frame, and goes on in `next`.
+    fn take(&mut self, mut next: Vec<u8>) -> Vec<u8> {
+        next.clear();
+        self.last_origin = None;
+        mem::replace(&mut self.frame, next)
     }
 
     /// Adds a letter, and tells where its payload stands.

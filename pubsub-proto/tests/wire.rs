@@ -212,6 +212,29 @@ fn a_message_for_many_nodes_crosses_to_each_rank_once() {
     assert_eq!(letters, [(1, vec![2, 4]), (2, vec![1, 3, 5])]);
 }
 
+#[test]
+fn much_for_one_rank_leaves_in_order_in_frames_of_bounded_size() {
+    let receivers = [1, 2].map(|rank| Address::new(Rank(rank), 1));
+    let (mut post, both) = (Post::new(3), receivers.into_iter().collect());
+    // Odd numbers are for rank 2 alone, so the two lanes fill at different times.
+    for number in 0..100_000_u64 {
+        match number % 2 {
+            0 => post.send_all(FROM, &both, &number),
+            _ => post.send(FROM, receivers[1], &number),
+        }
+    }
+    let mut numbers = [(); 3].map(|()| Vec::new());
+    while let Some((rank, frame)) = post.take(Vec::new) {
+        assert!(frame.len() <= 128 << 10);
+        let read = read_letters(&frame, |route, payload| {
+            assert!(route.from == FROM.0 && route.receivers().eq([Address::new(rank, 1)]));
+            codec::decode::<u64>(payload).map(|number| numbers[rank.index()].push(number))
+        });
+        read.unwrap();
+    }
+    assert!(numbers == [vec![], (0..100_000).step_by(2).collect(), (0..100_000).collect()]);
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 2000, ..Default::default() })]
 

@@ -147,16 +147,16 @@ impl World {
 
     fn send_frames<P: Protocol>(&mut self, host: &mut Host<'_, P>) -> Result<(), Error> {
         self.transport.finish_sends();
-        let mut own_frame = None;
+        let mut own_frames = Vec::new();
         while let Some((to, frame)) = host.post().take(|| self.transport.spares.take()) {
             if to == self.rank {
-                own_frame = Some(frame);
+                own_frames.push(frame);
             } else {
                 self.sent[to.index()] += 1;
                 self.transport.send(to, frame);
             }
         }
-        own_frame.map_or(Ok(()), |frame| self.deliver(host, frame))
+        own_frames.into_iter().try_for_each(|frame| self.deliver(host, frame))
     }
 
     /// Delivers a turn's worth of frames, and tells whether anything came.
