@@ -25,7 +25,7 @@ pub(crate) fn usual_article(line: &str) -> Option<ArticleFields<'_>> {
     let rest = line.strip_prefix("P ").filter(|_| line.len() <= MAX_LINE_BYTES)?;
     let mut line = EventLine { fields: Fields::new(rest), form: "" };
     let article = line.article().ok()?;
-    line.fields.peek().is_none().then_some(article)
+    line.end().is_ok().then_some(article)
 }
 
 #[inline]
